@@ -1,0 +1,51 @@
+"""Builds the command line from the modules in `commands`."""
+
+import io
+import pkgutil
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+import adjudge
+from adjudge.cli import commands
+from adjudge.cli.wiring import register
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"adjudge {adjudge.__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Evaluate language models, put an honest interval on every number, and decide."""
+
+
+def build() -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    app.callback(epilog="\b\nExample:\n  adjudge demo")(_root)
+    for found in pkgutil.iter_modules(commands.__path__):
+        module = import_module(f"{commands.__name__}.{found.name}")
+        register(app, getattr(module, found.name), module.EXAMPLE)
+    return app
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # A console that is not UTF-8 must not turn a finished run into a traceback.
+            stream.reconfigure(errors="backslashreplace")
+    build()(prog_name="adjudge")

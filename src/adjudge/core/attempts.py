@@ -1,0 +1,47 @@
+"""One trial of one system on one item, and a grader's reading of it."""
+
+from typing import Any, Literal, get_args
+
+from msgspec import Struct
+
+from adjudge.core.chat import Message, Usage
+
+Status = Literal["ok", "no_answer", "truncated", "refused", "error"]
+STATUSES: tuple[Status, ...] = get_args(Status)
+
+
+class Attempt(Struct, frozen=True, omit_defaults=True):
+    """What a system did. Trials count from 0.
+
+    `transcript` and `state` are set when there was more than one turn. `category` and `note` say
+    why an attempt failed.
+    """
+
+    system: str
+    item: str
+    trial: int
+    response: str = ""
+    status: Status = "ok"
+    reasoning: str = ""
+    transcript: tuple[Message, ...] = ()
+    state: Any = None
+    usage: Usage = Usage()
+    seconds: float | None = None
+    served_by: str | None = None
+    category: str | None = None
+    note: str | None = None
+
+
+class Grade(Struct, frozen=True, omit_defaults=True):
+    """A score in [0, 1], or None with the status `error` when grading itself failed.
+
+    `answer` is what the grader extracted, spelt the same for equal answers so that trials can vote.
+    `category` names the kind of outcome, and `axes` holds separately reported scores in [0, 1].
+    """
+
+    score: float | None
+    status: Status = "ok"
+    answer: str | None = None
+    category: str | None = None
+    note: str | None = None
+    axes: dict[str, float] | None = None

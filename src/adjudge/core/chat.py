@@ -1,0 +1,71 @@
+"""What is said to a system and what it says back, whatever the wire format."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+Finish = Literal["stop", "length", "refusal"]
+
+
+class Tool(Struct, frozen=True):
+    name: str
+    description: str
+    parameters: dict[str, Any]  # JSON Schema
+
+
+class ToolCall(Struct, frozen=True):
+    id: str
+    name: str
+    arguments: str  # As the model wrote them, so not always valid JSON.
+
+
+class Message(Struct, frozen=True, omit_defaults=True):
+    role: Literal["system", "user", "assistant", "tool"]
+    content: str
+    tool_calls: tuple[ToolCall, ...] = ()
+    tool_call_id: str | None = None
+    is_error: bool = False
+    native: Any = None  # What the provider wants back unchanged, such as signed thinking.
+
+
+class Usage(Struct, frozen=True, omit_defaults=True):
+    """Tokens as the server counted them, and the cost in dollars where it is known."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = None
+
+    def __add__(self, other: "Usage") -> "Usage":
+        priced = self.cost is not None or other.cost is not None
+        return Usage(
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+            (self.cost or 0.0) + (other.cost or 0.0) if priced else None,
+        )
+
+
+class Request(Struct, frozen=True):
+    """One call. With `continuations`, the reply is the likeliest of them, not generated text."""
+
+    messages: list[Message]
+    seed: int
+    tools: tuple[Tool, ...] = ()
+    stop: tuple[str, ...] = ()
+    continuations: tuple[str, ...] = ()
+
+    def as_text(self) -> str:
+        """The prompt for a model that continues text instead of chatting."""
+        return "\n\n".join(message.content for message in self.messages)
+
+
+class Reply(Struct, frozen=True):
+    text: str
+    finish: Finish = "stop"
+    reasoning: str = ""
+    tool_calls: tuple[ToolCall, ...] = ()
+    usage: Usage = Usage()
+    served_by: str | None = None  # The model or backend that the server says it used.
+    native: Any = None
+
+    def as_message(self) -> Message:
+        return Message("assistant", self.text, self.tool_calls, native=self.native)

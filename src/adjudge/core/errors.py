@@ -1,0 +1,42 @@
+"""The errors that adjudge raises on purpose."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Something the user gave cannot be used. The message is one line that names the cause."""
+
+
+class AttemptFailed(Exception):
+    """One attempt could not be completed. It gets no score, and a resumed run asks again."""
+
+    def __init__(self, note: str, category: str = "endpoint", response: str = "") -> None:
+        super().__init__(note)
+        self.category = category
+        self.response = response
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
+    """The error for a name that is not among `known`, with the likeliest intended one."""
+    names = list(known)
+    if close := get_close_matches(name, names, n=1):
+        hint = f"did you mean {close[0]!r}?"
+    else:
+        hint = f"choose from {some(names, 20)}" if names else "there are none"
+    return InputError(f"unknown {kind} {name!r}; {hint}")
+
+
+def missing_extra(purpose: str, extra: str) -> InputError:
+    """The error for an optional dependency that is not installed."""
+    return InputError(
+        f"{purpose} needs the {extra!r} extra; in the adjudge checkout, run: "
+        f"pip install '.[{extra}]'"
+    )
+
+
+def some(names: Iterable[object], limit: int = 5) -> str:
+    """The first few of `names`, and how many more there are."""
+    every = [str(name) for name in names]
+    rest = f" and {len(every) - limit:,} more" if len(every) > limit else ""
+    return ", ".join(every[:limit]) + rest

@@ -1,0 +1,34 @@
+"""One question."""
+
+import unicodedata
+from typing import Any
+
+from msgspec import Struct
+
+from adjudge.core.hashing import digest
+
+
+class Item(Struct, frozen=True, omit_defaults=True):
+    """A question and its key.
+
+    Items that share a `cluster` (questions on one passage, say) count as one independent unit.
+    `extra` holds what a suite or grader needs beyond the target, such as hidden tests.
+    """
+
+    id: str
+    input: str
+    target: str | None = None
+    choices: tuple[str, ...] = ()
+    tags: dict[str, str] = {}
+    cluster: str | None = None
+    extra: dict[str, Any] = {}
+
+
+def content_hash(item: Item) -> str:
+    """A hash of what is asked and what is right, prefixed with its scheme."""
+    return "adjudge:" + digest(item.input, item.target, item.choices, item.extra)
+
+
+def question_hash(question: str) -> str:
+    """A hash of the question's words alone, by which different tools' logs can be matched."""
+    return digest(unicodedata.normalize("NFKC", question).split())

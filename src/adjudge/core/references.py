@@ -1,0 +1,72 @@
+"""Loads the Python object that `file.py:name` or `module:name` refers to."""
+
+import importlib
+import importlib.util
+import re
+import sys
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from adjudge.core.errors import InputError, unknown
+from adjudge.core.hashing import digest
+from adjudge.core.text import one_line
+
+_REFERENCE = re.compile(r"(?P<home>.+\.py|[A-Za-z_][\w.]+):(?P<name>[A-Za-z_][\w.]*)")
+
+
+def is_reference(text: str) -> bool:
+    return _REFERENCE.fullmatch(text) is not None
+
+
+def relative_to(folder: Path, reference: str) -> str:
+    """`reference` with its file, if it names one, looked up from `folder`."""
+    home, _, name = reference.rpartition(":")
+    return f"{folder / home}:{name}" if home.endswith(".py") else reference
+
+
+def load_reference(reference: str) -> Any:
+    home, _, name = reference.rpartition(":")
+    try:
+        found: Any = _load_file(Path(home)) if home.endswith(".py") else _load_module(home)
+    except InputError:
+        raise
+    except (Exception, SystemExit) as error:
+        cause = one_line(f"{type(error).__name__}: {error}")
+        raise InputError(f"{home} could not be imported: {cause}") from error
+    for part in name.split("."):
+        if not hasattr(found, part):
+            public = (known for known in dir(found) if not known.startswith("_"))
+            raise InputError(f"{home}: {unknown('name', part, public)}")
+        found = getattr(found, part)
+    return found
+
+
+def _load_module(name: str) -> ModuleType:
+    _make_importable(Path.cwd())
+    return importlib.import_module(name)
+
+
+def _load_file(path: Path) -> ModuleType:
+    if not path.is_file():
+        raise InputError(f"{path}: no such file")
+    path = path.resolve()
+    source = path.read_bytes()
+    # Named by content, so that an edited file is loaded afresh in a long-lived notebook.
+    name = f"_adjudge_{digest(str(path), source)}"
+    if name not in sys.modules:
+        _make_importable(path.parent)
+        spec = importlib.util.spec_from_file_location(name, path)
+        assert spec is not None
+        module = sys.modules[name] = importlib.util.module_from_spec(spec)
+        try:
+            exec(compile(source, path, "exec"), module.__dict__)
+        except BaseException:
+            del sys.modules[name]
+            raise
+    return sys.modules[name]
+
+
+def _make_importable(folder: Path) -> None:
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))

@@ -1,0 +1,30 @@
+"""Small helpers for wording."""
+
+import re
+
+# Control characters other than tab and line feed, lone surrogates, and direction overrides.
+_ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def inert(text: str) -> str:
+    """`text` with every character that a terminal would obey written out as an escape."""
+    return _ACTIVE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def one_line(text: str, limit: int = 300) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    """'1 item', '1,319 items'."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def well_formed(text: str) -> str:
+    """`text` with lone surrogates replaced, since they cannot be stored as UTF-8."""
+    return (
+        text
+        if text.isascii()
+        else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    )

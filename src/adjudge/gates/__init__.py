@@ -1,0 +1,1 @@
+"""Plans, and the decisions that they lead to."""

@@ -1,0 +1,1 @@
+"""Graders read an attempt and give it a score."""

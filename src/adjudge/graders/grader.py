@@ -1,0 +1,29 @@
+"""What the runner expects of a grader."""
+
+from abc import ABC, abstractmethod
+
+from adjudge.core.attempts import Attempt, Grade
+from adjudge.core.items import Item
+
+
+class Grader(ABC):
+    """Sees only attempts that ended normally; truncated and refused ones score 0 without it."""
+
+    name: str
+    # Changes whenever the same attempt could get another grade. A resumed run then grades again.
+    version: str = "1"
+    # How many `grade` calls are worth having under way at once.
+    concurrency: int = 1
+
+    def check(self, item: Item) -> None:  # noqa: B027
+        """Raises InputError, before any model is called, if `item` could never be graded."""
+
+    async def open(self) -> None:  # noqa: B027
+        """Starts workers before any model is called; raises InputError if that is impossible."""
+
+    async def close(self) -> None:  # noqa: B027
+        """Ends whatever `open` started."""
+
+    @abstractmethod
+    async def grade(self, item: Item, attempt: Attempt) -> Grade:
+        """An exception here gives the attempt the status `error`, never a score of 0."""

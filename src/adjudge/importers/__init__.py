@@ -1,0 +1,1 @@
+"""Turns runs, tables and other tools' logs into Results."""

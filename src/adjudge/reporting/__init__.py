@@ -1,0 +1,1 @@
+"""Shows computed objects to people. It computes no statistics."""

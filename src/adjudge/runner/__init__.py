@@ -1,0 +1,1 @@
+"""Asks systems, grades their replies and stores both."""

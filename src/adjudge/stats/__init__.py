@@ -1,0 +1,1 @@
+"""Pure statistics: scores in, estimates out."""

@@ -1,0 +1,1 @@
+"""Suites: items, how to prompt for them, and their grader."""

@@ -1,0 +1,74 @@
+"""Gets a benchmark's file from its publisher, once."""
+
+import hashlib
+import os
+from pathlib import Path
+
+from msgspec import Struct
+
+from adjudge.core.errors import InputError
+
+_LARGEST_DOWNLOAD = 1 << 30
+
+
+class Published(Struct, frozen=True):
+    """A publisher's own file at a fixed commit."""
+
+    url: str
+    sha256: str
+
+
+def cache_folder() -> Path:
+    from platformdirs import user_cache_path
+
+    return Path(os.environ.get("ADJUDGE_CACHE") or user_cache_path("adjudge"))
+
+
+def needs_data(benchmark: str, where: str) -> InputError:
+    """The error for a benchmark whose files the user has to fetch."""
+    return InputError(f"{benchmark} needs its data: get {where}, and pass it with --data PATH")
+
+
+def data_file(data: Path, *names: str) -> Path:
+    """`data` itself if it is a file, otherwise the first of `names` inside it."""
+    for path in (data, *(data / name for name in names)):
+        if path.is_file():
+            return path
+    if data.is_dir():
+        raise InputError(f"{data}: holds no {' or '.join(names)}")
+    raise InputError(f"{data}: no such file or folder")
+
+
+def download(published: Published) -> Path:
+    """The cached copy of `published`, checked by SHA-256 on every use."""
+    name = published.url.rpartition("/")[2]
+    path = cache_folder() / published.sha256[:16] / name
+    if path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == published.sha256:
+        return path
+    url = _mirrored(published.url)
+    by_hand = f"get {published.url} another way, and pass it with --data PATH"
+    content = _fetch(url, by_hand)
+    if hashlib.sha256(content).hexdigest() != published.sha256:
+        raise InputError(f"the download of {name} does not have the expected SHA-256; {by_hand}")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f"{name}.{os.getpid()}.part")
+    partial.write_bytes(content)
+    return partial.replace(path)
+
+
+def _mirrored(url: str) -> str:
+    mirror = os.environ.get("ADJUDGE_MIRROR")
+    return f"{mirror.rstrip('/')}/{url.partition('://')[2]}" if mirror else url
+
+
+def _fetch(url: str, by_hand: str) -> bytes:
+    from http.client import HTTPException
+    from urllib.request import urlopen
+
+    try:
+        with urlopen(url, timeout=30) as response:
+            content: bytes = response.read(_LARGEST_DOWNLOAD)
+    except (OSError, HTTPException, ValueError) as error:
+        reason = getattr(error, "reason", error)
+        raise InputError(f"the download failed ({reason}); {by_hand}") from error
+    return content

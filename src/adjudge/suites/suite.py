@@ -1,0 +1,81 @@
+"""Items, how to prompt for them, and their grader."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Protocol
+
+from msgspec import Struct
+
+from adjudge.core.chat import Message, Reply, Tool
+from adjudge.core.items import Item
+from adjudge.core.models import Model
+from adjudge.graders.registry import GraderLike
+from adjudge.suites.templates import default_template, fill
+
+
+class Player(Protocol):
+    """The system under test, for the length of one attempt. Every call counts toward its usage."""
+
+    seed: int  # Differs by item and trial, and is the same for every system.
+    continues_text: bool  # True for a raw completion model, False for a chat model.
+
+    async def ask(
+        self,
+        messages: Sequence[Message],
+        *,
+        tools: Sequence[Tool] = (),
+        stop: Sequence[str] = (),
+        continuations: Sequence[str] = (),
+        helper: str | None = None,
+    ) -> Reply:
+        """One call, with retries. `helper` asks one of the suite's `helpers` instead."""
+
+
+class Episode(Struct, frozen=True):
+    """How an attempt ended: the reply to grade and, after several turns, the way there."""
+
+    reply: Reply
+    transcript: tuple[Message, ...] = ()
+    state: Any = None  # JSON-like
+
+
+class Suite:
+    """A named set of items.
+
+    `template` is the user message, with `{input}`, `{choices}` and any tag filled in. Override
+    `messages` to build prompts in code, or `play` for an attempt of several turns.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        items: Iterable[Item],
+        *,
+        grader: GraderLike | None = None,
+        template: str | None = None,
+        system_prompt: str | None = None,
+        version: str = "1",
+    ) -> None:
+        self.name = name
+        self.items: Sequence[Item] = list(items)
+        self.grader = grader
+        self.template = template
+        self.system_prompt = system_prompt
+        self.version = version
+        # JSON-like choices that shape the prompts. A run stores them and refuses a change.
+        self.options: dict[str, Any] = {}
+        # Model settings, such as temperature, that apply where the user gives none.
+        self.model_defaults: Mapping[str, Any] = {}
+        # Other models that take part in an attempt, such as one that plays the user.
+        self.helpers: Mapping[str, Model] = {}
+        self.warnings: list[str] = []
+
+    def prompt(self, item: Item) -> str:
+        return fill(self.template or default_template(item), item)
+
+    def messages(self, item: Item) -> list[Message]:
+        opening = [Message("system", self.system_prompt)] if self.system_prompt else []
+        return [*opening, Message("user", self.prompt(item))]
+
+    async def play(self, item: Item, player: Player) -> Episode:
+        """Makes one attempt. Raise AttemptFailed for one that should have no score."""
+        return Episode(await player.ask(self.messages(item)))

@@ -1,0 +1,48 @@
+"""Prompt templates: `{name}` is filled in, and every other brace stays as written."""
+
+import re
+from string import ascii_uppercase
+
+from adjudge.core.errors import InputError, unknown
+from adjudge.core.items import Item
+
+# Braces right after a LaTeX command, as in \boxed{answer}, are not placeholders.
+_PLACEHOLDER = re.compile(r"\\[A-Za-z]+\{\w+\}|\{\{([A-Za-z_]\w*)\}\}|\{([A-Za-z_]\w*)\}")
+
+CHOICE_TEMPLATE = (
+    "{input}\n\n{choices}\n\n"
+    'End your reply with a line of the form "Answer: X", where X is the letter of one option.'
+)
+
+
+def default_template(item: Item) -> str:
+    return CHOICE_TEMPLATE if item.choices else "{input}"
+
+
+def lettered(choices: tuple[str, ...]) -> str:
+    return "\n".join(
+        f"{letter}. {text}" for letter, text in zip(ascii_uppercase, choices, strict=False)
+    )
+
+
+def placeholders(template: str) -> set[str]:
+    return {found[2] for found in _PLACEHOLDER.finditer(template) if found[2]}
+
+
+def fill(template: str, item: Item) -> str:
+    """`template` for one item. `{{name}}` gives a literal `{name}`."""
+    if template == "{input}":
+        return item.input
+    values = {**item.tags, "id": item.id, "input": item.input, "choices": lettered(item.choices)}
+
+    def value(found: re.Match[str]) -> str:
+        if found[1]:
+            return found[0][1:-1]
+        if not found[2]:
+            return found[0]
+        if found[2] not in values:
+            problem = unknown("placeholder", found[2], values)
+            raise InputError(f"prompt template, item {item.id}: {problem}")
+        return values[found[2]]
+
+    return _PLACEHOLDER.sub(value, template)

@@ -1,0 +1,34 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=None, database=None)
+settings.load_profile("seeded")
+
+CHECKOUT = Path(__file__).parent.parent
+# Nothing listens on this loopback port, so a test that forgets its own server fails at once.
+NOWHERE = "http://127.0.0.1:9"
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public benchmarks and real model outputs, which is not part of the project."""
+    folder = Path(os.environ.get("ADJUDGE_TEST_DATA", CHECKOUT.parent / "shared" / "data"))
+    if not folder.is_dir():
+        stop = pytest.fail if os.environ.get("CI") else pytest.skip
+        stop(f"needs the public data sets in {folder} (or set ADJUDGE_TEST_DATA)")
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    """Each test works in its own folder, with no real key, endpoint, publisher or cache."""
+    monkeypatch.chdir(tmp_path)
+    for name in list(os.environ):
+        if name.endswith("_API_KEY"):
+            monkeypatch.delenv(name)
+    for name in ("OPENAI_BASE_URL", "ANTHROPIC_BASE_URL", "ADJUDGE_MIRROR"):
+        monkeypatch.setenv(name, NOWHERE)
+    monkeypatch.setenv("ADJUDGE_CACHE", str(tmp_path / ".cache"))
