@@ -50,7 +50,7 @@ def completion(text, finish="stop", **message):
 
 @contextmanager
 def scripted(respond):
-    """A server that answers with `respond(body)`: a body, (status, body) or (status, body, headers).
+    """Answers with `respond(body)`: a body, (status, body) or (status, body, headers).
 
     It has `.url`, and `.requests`: a list of (path, headers, body).
     """
