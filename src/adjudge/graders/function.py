@@ -1,0 +1,180 @@
+"""A user's Python function as a grader."""
+
+import asyncio
+import functools
+import inspect
+import marshal
+from collections.abc import Callable
+from numbers import Real
+from typing import Any
+
+from adjudge.core.attempts import STATUSES, Attempt, Grade
+from adjudge.core.errors import InputError
+from adjudge.core.hashing import digest
+from adjudge.core.items import Item
+from adjudge.core.text import one_line
+from adjudge.graders.grader import Grader
+from adjudge.graders.outcomes import UNFINISHED
+from adjudge.graders.reasoning import visible_text
+
+_OFFERED = ("response", "target", "item", "attempt", "state")
+_Parameter = inspect.Parameter
+
+
+class FunctionGrader(Grader):
+    """Calls a function with those of `response`, `target`, `item`, `attempt`, `state` it names."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        if not callable(function) or inspect.isclass(function):
+            raise InputError(f"a grader must be a function, not {one_line(repr(function), 60)}")
+        self._function = function
+        plain = _unwrapped(function)
+        self.name = plain.__name__.strip("<>")
+        self.version = digest(_source(plain), _bound_values(function))
+        self._positional, self._named = _wanted(function, self.name)
+        self._is_async = any(
+            map(inspect.iscoroutinefunction, (function, type(function).__call__, plain))
+        )
+        # A plain function is never called twice at once, so it need not be thread-safe.
+        self.concurrency = 16 if self._is_async else 1
+        self._turn = asyncio.Lock()
+
+    async def open(self) -> None:
+        self._turn = asyncio.Lock()  # A lock belongs to one event loop.
+
+    def check(self, item: Item) -> None:
+        wanted = [*self._positional, *self._named.values()]
+        if item.target is None and "target" in wanted and not self._target_is_optional():
+            raise InputError(
+                f"item {item.id}: has no target, which the grader {self.name} takes; "
+                "give the parameter a default if some items have none"
+            )
+
+    async def grade(self, item: Item, attempt: Attempt) -> Grade:
+        response = visible_text(attempt.response)
+        if response is None:
+            return UNFINISHED
+        if response != attempt.response:
+            response = response.lstrip("\n")
+        offered = dict(
+            zip(_OFFERED, (response, item.target, item, attempt, attempt.state), strict=True)
+        )
+        call = functools.partial(
+            self._function,
+            *(offered[name] for name in self._positional),
+            **{parameter: offered[name] for parameter, name in self._named.items()},
+        )
+        try:
+            return self._as_grade(await self._result(call))
+        except (Exception, SystemExit) as error:
+            return self._failure(f"raised {type(error).__name__}: {error}")
+
+    async def _result(self, call: Callable[[], Any]) -> Any:
+        if self._is_async:
+            result = call()
+        else:
+            # In a thread, so that a slow grader does not hold up model calls under way.
+            async with self._turn:
+                result = await asyncio.to_thread(call)
+        return await result if inspect.isawaitable(result) else result
+
+    def _as_grade(self, result: Any) -> Grade:
+        if isinstance(result, Grade):
+            if _is_sound(result):
+                return result
+        elif (score := _score(result)) is not None:
+            return Grade(score)
+        shown = one_line(repr(result), 80)
+        return self._failure(f"returned {shown}, not a bool, a number in [0, 1] or a valid Grade")
+
+    def _failure(self, what: str) -> Grade:
+        return Grade(None, "error", category="grader", note=one_line(f"{self.name} {what}"))
+
+    def _target_is_optional(self) -> bool:
+        target = inspect.signature(self._function).parameters.get("target")
+        return target is not None and target.default is not _Parameter.empty
+
+
+def _score(result: Any) -> float | None:
+    if getattr(result, "shape", None) == ():  # A NumPy or PyTorch scalar.
+        result = result.item()
+    return float(result) if isinstance(result, Real) and 0 <= float(result) <= 1 else None
+
+
+def _is_sound(grade: Grade) -> bool:
+    if grade.status == "error":
+        return grade.score is None
+    numbers = [grade.score, *(grade.axes or {}).values()]
+    return (
+        grade.status in STATUSES
+        and all(isinstance(number, int | float) and 0 <= number <= 1 for number in numbers)
+        and (grade.status == "ok" or grade.score == 0)
+        and all(isinstance(text, str | None) for text in (grade.answer, grade.category, grade.note))
+    )
+
+
+def _wanted(function: Callable[..., Any], name: str) -> tuple[list[str], dict[str, str]]:
+    """What to pass by position, and what to pass for each named parameter."""
+    try:
+        parameters = inspect.signature(function).parameters
+    except ValueError:  # Some built-in functions have no signature.
+        return ["response", "target"], {}
+    spare = [offer for offer in ("response", "target") if offer not in parameters]
+    positional: list[str] = []
+    named: dict[str, str] = {}
+    for parameter in parameters.values():
+        if parameter.kind is _Parameter.VAR_POSITIONAL and not named:
+            positional += spare
+            continue
+        if parameter.kind in (_Parameter.VAR_POSITIONAL, _Parameter.VAR_KEYWORD):
+            continue
+        if parameter.name in _OFFERED:
+            offer = parameter.name
+        elif parameter.default is not _Parameter.empty:
+            continue
+        elif spare and parameter.kind is not _Parameter.KEYWORD_ONLY:
+            offer = spare.pop(0)
+        else:
+            raise InputError(
+                f"the grader {name} takes {parameter.name!r}; it can take {', '.join(_OFFERED)}"
+            )
+        if parameter.kind is _Parameter.POSITIONAL_ONLY:
+            positional.append(offer)
+        else:
+            named[parameter.name] = offer
+    return positional, named
+
+
+def _unwrapped(function: Any) -> Any:
+    """The function or class whose source says what `function` does."""
+    while isinstance(function, functools.partial):
+        function = function.func
+    function = inspect.unwrap(function)
+    return function if hasattr(function, "__name__") else type(function)
+
+
+def _source(function: Any) -> list[str | bytes]:
+    """The function's own text, and its whole file, which holds its helpers and constants."""
+    try:
+        return [inspect.getsource(function), "".join(inspect.findsource(function)[0])]
+    except (OSError, TypeError):
+        code = getattr(function, "__code__", None)
+        return [marshal.dumps(code, 2) if code else function.__name__]
+
+
+def _bound_values(function: Any) -> list[str]:
+    """The plain values that a partial, a closure or a callable object carries, such as a margin."""
+    if isinstance(function, functools.partial):
+        values = [*function.args, *sorted(function.keywords.items())]
+    elif inspect.isfunction(function):
+        closed = inspect.getclosurevars(function)
+        values = [*closed.nonlocals.items(), *closed.globals.items(), function.__defaults__]
+    else:
+        values = list(getattr(getattr(function, "__self__", function), "__dict__", {}).items())
+    return [repr(value) for value in values if _is_constant(value)]
+
+
+def _is_constant(value: Any) -> bool:
+    if isinstance(value, tuple):
+        return all(map(_is_constant, value))
+    return isinstance(value, str | float | int | None)
