@@ -1,1 +1,25 @@
-"""Pure statistics: scores in, estimates out."""
+"""Pure statistics: scores in, estimates out.
+
+Scores lie in [0, 1], and come as one number an item or as a row of trials an item. Rows may differ
+in length; None and NaN are gaps. Input that cannot be used raises ValueError.
+"""
+
+from adjudge.stats.estimate import Comparison, Estimate
+from adjudge.stats.intervals import mean
+from adjudge.stats.paired import difference
+from adjudge.stats.passes import g_pass_at_k, mg_pass_at_k, pass_at_k, pass_hat_k
+from adjudge.stats.posterior import bayes
+from adjudge.stats.voting import majority_at_k
+
+__all__ = [
+    "Comparison",
+    "Estimate",
+    "bayes",
+    "difference",
+    "g_pass_at_k",
+    "majority_at_k",
+    "mean",
+    "mg_pass_at_k",
+    "pass_at_k",
+    "pass_hat_k",
+]

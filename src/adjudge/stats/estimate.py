@@ -1,0 +1,83 @@
+"""What the statistics return."""
+
+from statistics import NormalDist
+from typing import Literal, get_args
+
+from msgspec import Struct
+
+# `similar-items`: how would it do on other items like these? `these-items`: what would endless
+# trials on exactly these items give?
+Over = Literal["similar-items", "these-items"]
+Verdict = Literal["better", "worse", "inconclusive"]
+
+
+class Estimate(Struct, frozen=True):
+    """A value with its interval, the interval's method, and the question that it answers."""
+
+    value: float
+    low: float
+    high: float
+    level: float
+    method: str
+    over: Over
+
+
+class Posterior(Estimate, frozen=True):
+    """A posterior mean with its credible interval and standard deviation."""
+
+    sd: float
+
+
+class ToSettle(Struct, frozen=True):
+    """About how much more data gives an 80% chance of a verdict, if `difference` is the truth.
+
+    Either is enough. `more_trials` is for each item, and None where trials would not do.
+    """
+
+    difference: float
+    more_items: int | None
+    more_trials: int | None = None
+
+
+class Comparison(Struct, frozen=True, kw_only=True):
+    """Candidate minus baseline.
+
+    `relative` is the difference as a share of the baseline, and None where the baseline cannot be
+    told from zero. `wins` and `losses` count the items on which the candidate scored more or less.
+    """
+
+    difference: Estimate
+    p_value: float
+    verdict: Verdict
+    items: int
+    test: str = ""
+    relative: Estimate | None = None
+    wins: int | None = None
+    losses: int | None = None
+    to_settle: ToSettle | None = None
+    warnings: list[str] = []
+
+
+def verdict_of(difference: Estimate, p_value: float) -> Verdict:
+    """A winner needs the test and the interval to agree."""
+    if p_value < 1 - difference.level:
+        if difference.low > 0:
+            return "better"
+        if difference.high < 0:
+            return "worse"
+    return "inconclusive"
+
+
+def normal_quantile(level: float) -> float:
+    """The z that leaves `level` of a normal distribution between -z and z."""
+    if not 0 < level < 1:
+        raise ValueError(f"level must lie between 0 and 1, such as 0.95, not {level!r}")
+    return NormalDist().inv_cdf((1 + level) / 2)
+
+
+def checked_over(over: str) -> Over:
+    choices: tuple[Over, ...] = get_args(Over)
+    for choice in choices:
+        if over == choice:
+            return choice
+    raise ValueError(f"over must be 'similar-items' or 'these-items', not {over!r}")

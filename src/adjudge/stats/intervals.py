@@ -1,0 +1,108 @@
+"""One system's mean score and its interval."""
+
+from math import sqrt
+
+import numpy as np
+
+from adjudge.stats.estimate import Estimate, Over, checked_over, normal_quantile
+from adjudge.stats.trials import ItemScores, Scores, item_means, read_trials
+from adjudge.stats.units import Clusters, Units, units_of
+
+# A few items can agree by luck. These pull their variance toward the most that a rate allows.
+_PSEUDO_ITEMS = 6
+# Likewise, trials can: the variance is raised as if this many more had come out differently.
+_PSEUDO_SURPRISES = 2
+
+
+def mean(
+    scores: Scores,
+    over: Over = "similar-items",
+    *,
+    clusters: Clusters | None = None,
+    level: float = 0.95,
+) -> Estimate:
+    """The mean over items of each item's mean score.
+
+    One binary trial an item gets the interval of Wilson (1927). Anything else gets Wilson's at the
+    effective sample size p(1-p) / Var(p), after Korn and Graubard (1998). For `similar-items`,
+    Var(p) comes from the spread between items, or their `clusters`. For `these-items` it comes from
+    the spread within items; one trial cannot measure that, so the result is then over
+    `similar-items`, and says so.
+    """
+    return estimate_mean(item_means(read_trials(scores)), over, clusters=clusters, level=level)
+
+
+def estimate_mean(
+    scores: ItemScores,
+    over: Over = "similar-items",
+    *,
+    clusters: Clusters | None = None,
+    level: float = 0.95,
+) -> Estimate:
+    """`mean`, for any metric's values on each item."""
+    over = checked_over(over)
+    present = scores.present()
+    if not present.any():
+        raise ValueError("nothing was scored")
+    units = units_of(clusters, present)
+    scores = scores.take(present)
+    value = float(scores.values.mean())
+    if over == "these-items" and measures_noise(scores):
+        size, method = _size_within(scores, value), "Wilson on effective trials"
+    else:
+        size = _size_between(scores, units, value)
+        if units.clustered:
+            method = "Wilson on effective clusters"
+        else:
+            method = "Wilson" if scores.is_single_binary() else "Wilson on effective items"
+        over = "similar-items"
+    return Estimate(value, *wilson(value, size, level), level, method, over)
+
+
+def wilson(rate: float, size: float, level: float = 0.95) -> tuple[float, float]:
+    """The rates r for which |rate - r| <= z sqrt(r(1-r) / size)."""
+    pull = normal_quantile(level) ** 2 / size
+    centre = (rate + pull / 2) / (1 + pull)
+    half = sqrt(pull * rate * (1 - rate) + pull**2 / 4) / (1 + pull)
+    low = 0.0 if rate == 0 else max(0.0, min(rate, centre - half))
+    high = 1.0 if rate == 1 else min(1.0, max(rate, centre + half))
+    return low, high
+
+
+def measures_noise(scores: ItemScores) -> bool:
+    """Whether most items were tried often enough to show how much their trials vary."""
+    return bool(np.isnan(scores.noise).mean() < 0.5)
+
+
+def trial_variance(scores: ItemScores) -> float:
+    """The variance of the mean that is due to trials. An item tried once counts as a coin toss."""
+    return float(np.nan_to_num(scores.noise, nan=0.25).sum()) / len(scores) ** 2
+
+
+def surprise_variance(scores: ItemScores) -> float:
+    """What is added to `trial_variance` for the outcomes that happened not to be seen."""
+    return _PSEUDO_SURPRISES * float((scores.trials**-2.0).mean()) / len(scores) ** 2
+
+
+def trial_share(scores: ItemScores, units: Units) -> float | None:
+    """The part of the mean's variance that is due to trials; the rest is the choice of items."""
+    total = units.spread(scores.values) / units.effective
+    if not measures_noise(scores) or total < 1e-20:
+        return None
+    return min(1.0, float(np.nanmean(scores.noise)) / len(scores) / total)
+
+
+def _size_between(scores: ItemScores, units: Units, value: float) -> float:
+    most, count = value * (1 - value), units.effective
+    if most <= 0:
+        return count
+    spread = ((count - 1) * units.spread(scores.values) + _PSEUDO_ITEMS * most) / (
+        count - 1 + _PSEUDO_ITEMS
+    )
+    # With clusters of unequal size, the variance can truly exceed that of as many coin tosses.
+    return count * most / (spread if np.ptp(units.sizes) else min(spread, most))
+
+
+def _size_within(scores: ItemScores, value: float) -> float:
+    tries = len(scores) / float((1 / scores.trials).mean())
+    return max(tries, value * (1 - value) / (trial_variance(scores) + surprise_variance(scores)))

@@ -1,0 +1,215 @@
+"""Two systems on the same items."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from math import ceil, erfc, sqrt
+
+import numpy as np
+
+from adjudge.stats.estimate import (
+    Comparison,
+    Estimate,
+    Over,
+    ToSettle,
+    checked_over,
+    normal_quantile,
+    verdict_of,
+)
+from adjudge.stats.intervals import measures_noise, surprise_variance, trial_variance
+from adjudge.stats.significance import TINY, sign_flip
+from adjudge.stats.trials import Floats, ItemScores, Scores, item_means, read_trials
+from adjudge.stats.units import Clusters, Units, units_of
+
+_POWER_Z = 0.8416  # Leaves 80% of a normal distribution below it.
+_MOST_TRIALS_ADVISED = 256
+# Trials count in full once this share of the variance of single scores lies within items.
+_LIVELY_SHARE = 0.25
+
+
+def difference(
+    baseline: Scores,
+    candidate: Scores,
+    *,
+    clusters: Clusters | None = None,
+    over: Over = "similar-items",
+    level: float = 0.95,
+) -> Comparison:
+    """Candidate minus baseline, item by item; both list the same items in the same order.
+
+    One binary trial an item gets the exact test of McNemar (1947) and the interval of Bonett and
+    Price (2012), which adds one win and one loss. Trials, graded scores and `clusters` get their
+    extensions: a sign-flip test, and a t interval with two pseudo-items at +/- 1/sqrt(trials).
+    The relative change has the interval of Fieller (1954) on the same data.
+    """
+    first, second = item_means(read_trials(baseline)), item_means(read_trials(candidate))
+    return paired(first, second, clusters).comparison(over, level)
+
+
+def paired(baseline: ItemScores, candidate: ItemScores, clusters: Clusters | None = None) -> "Pair":
+    """The items on which both have a value."""
+    if len(baseline) != len(candidate):
+        raise ValueError(
+            f"the baseline has {len(baseline):,} items and the candidate {len(candidate):,}; "
+            "a paired comparison needs the same items in the same order"
+        )
+    both = baseline.present() & candidate.present()
+    if not both.any():
+        raise ValueError("no item was scored for both the baseline and the candidate")
+    left_out = len(both) - int(both.sum())
+    return Pair(baseline.take(both), candidate.take(both), units_of(clusters, both), left_out)
+
+
+@dataclass(frozen=True)
+class Pair:
+    baseline: ItemScores
+    candidate: ItemScores
+    units: Units
+    left_out: int = 0
+
+    def comparison(self, over: Over, level: float, origin: float = 0.0) -> Comparison:
+        """`origin` is added to both systems' scores before one is divided by the other."""
+        estimate, p_value, test = self.tested(over, level)
+        verdict = verdict_of(estimate, p_value)
+        warnings = []
+        if self.left_out:
+            warnings.append(f"items left out for lack of a score on both sides: {self.left_out:,}")
+        if estimate.over != over:
+            warnings.append(ONE_TRIAL)
+        similar = estimate.over == "similar-items"
+        return Comparison(
+            difference=estimate,
+            p_value=p_value,
+            verdict=verdict,
+            items=len(self.baseline),
+            test=test,
+            relative=self._relative(level, origin) if similar else None,
+            wins=int((self.differences > TINY).sum()),
+            losses=int((self.differences < -TINY).sum()),
+            to_settle=self.to_settle(estimate) if verdict == "inconclusive" else None,
+            warnings=warnings,
+        )
+
+    def tested(self, over: Over, level: float) -> tuple[Estimate, float, str]:
+        """The difference, its p-value, and the name of the test."""
+        value = float(self.differences.mean())
+        value = 0.0 if abs(value) < TINY else value
+        if checked_over(over) == "these-items" and self._repeated:
+            error = sqrt(self._variance_within())
+            half = normal_quantile(level) * error
+            low, high = max(-1.0, value - half), min(1.0, value + half)
+            estimate = Estimate(value, low, high, level, "normal, within items", over)
+            return estimate, erfc(abs(value) / error / sqrt(2)), "z test within items"
+
+        centre, variance = self._padded(self.differences, self._reach, -self._reach)
+        half = self._quantile(level) * sqrt(variance)
+        low, high = max(-1.0, min(value, centre - half)), min(1.0, max(value, centre + half))
+        if self._binary:
+            method, test = "Bonett-Price", "exact McNemar"
+        else:
+            unit = "clusters" if self.units.clustered else "items"
+            method, test = f"paired t with two pseudo-{unit}", f"sign-flip test on {unit}"
+        p_value = sign_flip(self.units.totals(self.differences))
+        return Estimate(value, low, high, level, method, "similar-items"), p_value, test
+
+    def to_settle(self, estimate: Estimate, tests: int = 1) -> ToSettle:
+        """What would give a verdict, if this is one of `tests` that are corrected together."""
+        # With no lead to confirm, ask what it would take to find a small one.
+        target = abs(estimate.value) or min(0.01, (estimate.high - estimate.low) / 4)
+        z = normal_quantile(1 - (1 - estimate.level) / tests)
+        wanted = (target / (z + _POWER_Z)) ** 2
+        items = len(self.baseline)
+        trials = float(min(self.baseline.trials.mean(), self.candidate.trials.mean()))
+        if estimate.over == "these-items":
+            more = ceil(trials * (self._variance_within() / wanted - 1))
+            return ToSettle(target, None, max(1, more))
+
+        count = self.units.effective
+        variance = self._padded(self.differences, self._reach, -self._reach)[1]
+        more_items = ceil(items * (variance * (count + 2) / count / wanted - 1))
+        # However large the lead, the sign-flip test needs enough units that differ.
+        moved = max(1, int((np.abs(self.units.totals(self.differences)) > TINY).sum()))
+        fewest = ceil(1 + np.log2(tests / (1 - estimate.level)))
+        more_items = max(1, more_items, ceil(items * (fewest / moved - 1)))
+        more_trials = None
+        if self._repeated and len(self.units.sizes) >= fewest:
+            noise = min(variance, trial_variance(self.baseline) + trial_variance(self.candidate))
+            room = wanted - (variance - noise)
+            if room > 0 and trials * noise / room <= _MOST_TRIALS_ADVISED:
+                more_trials = max(1, ceil(trials * (noise / room - 1)))
+        return ToSettle(target, more_items, more_trials)
+
+    @cached_property
+    def differences(self) -> Floats:
+        return self.candidate.values - self.baseline.values
+
+    @cached_property
+    def _binary(self) -> bool:
+        return (
+            not self.units.clustered
+            and self.baseline.is_single_binary()
+            and self.candidate.is_single_binary()
+        )
+
+    @cached_property
+    def _repeated(self) -> bool:
+        return measures_noise(self.baseline) and measures_noise(self.candidate)
+
+    @cached_property
+    def _reach(self) -> float:
+        """How far from 0 the pseudo-items lie."""
+        return 1 / sqrt(min(worth_of_trials(self.baseline), worth_of_trials(self.candidate)))
+
+    def _quantile(self, level: float) -> float:
+        z = normal_quantile(level)
+        if self._binary:
+            return z
+        from scipy.special import stdtrit
+
+        return float(stdtrit(self.units.effective + 1, (1 + level) / 2))
+
+    def _padded(self, values: Floats, first: float, second: float) -> tuple[float, float]:
+        """The mean of `values` and two pseudo-units, and that mean's variance."""
+        count, observed = self.units.effective, float(values.mean())
+        centre = (count * observed + first + second) / (count + 2)
+        squares = (count - 1) * self.units.spread(values) + count * (observed - centre) ** 2
+        squares += (first - centre) ** 2 + (second - centre) ** 2
+        return centre, squares / (count + 2) / (count + (2 if self._binary else 1))
+
+    def _variance_within(self) -> float:
+        sides = self.baseline, self.candidate
+        return sum(map(trial_variance, sides)) + max(map(surprise_variance, sides))
+
+    def _relative(self, level: float, origin: float) -> Estimate | None:
+        """The r for which `difference - r * baseline` cannot be told from 0."""
+        base, reach = self.baseline.values + origin, self._reach
+        middle = min(max(float(self.baseline.values.mean()), reach / 2), 1 - reach / 2) + origin
+        under, above = middle - reach / 2, middle + reach / 2
+        change, change_variance = self._padded(self.differences, reach, -reach)
+        start, start_variance = self._padded(base, under, above)
+        sum_variance = self._padded(self.differences + base, reach + under, above - reach)[1]
+        covariance = (sum_variance - change_variance - start_variance) / 2
+        t2 = self._quantile(level) ** 2
+        a = start**2 - t2 * start_variance
+        b = change * start - t2 * covariance
+        c = change**2 - t2 * change_variance
+        if a <= 0 or base.mean() <= 0:
+            return None
+        value, half = float(self.differences.mean() / base.mean()), sqrt(max(0.0, b * b - a * c))
+        low, high = max(-1.0, (b - half) / a), (b + half) / a
+        return Estimate(value, min(low, value), max(high, value), level, "Fieller", "similar-items")
+
+
+def worth_of_trials(scores: ItemScores) -> float:
+    """Trials an item, discounted where they mostly repeat each other, as at temperature 0."""
+    if not measures_noise(scores):
+        return 1.0
+    trials = 1 / float((1 / scores.trials).mean())
+    within = float(np.nanmean(scores.noise * scores.trials))
+    share = within / (within + float(scores.values.var())) if within > TINY else 0.0
+    return 1 + (trials - 1) * min(1.0, share / _LIVELY_SHARE)
+
+
+ONE_TRIAL = (
+    "one try an item cannot show how much trials vary, so the interval is the wider one, "
+    "for similar items; run more --trials for these-items"
+)
