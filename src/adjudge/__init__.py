@@ -7,6 +7,7 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "Grade": "adjudge.core.attempts",
+    "Incomplete": "adjudge.core.errors",
     "InputError": "adjudge.core.errors",
     "Item": "adjudge.core.items",
     "Model": "adjudge.core.models",

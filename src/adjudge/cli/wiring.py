@@ -10,7 +10,7 @@ from typing import Annotated, Any, NoReturn
 import msgspec
 import typer
 
-from adjudge.core.errors import InputError
+from adjudge.core.errors import Incomplete, InputError
 from adjudge.core.summary import Exit, Summary
 from adjudge.core.text import inert
 
@@ -52,6 +52,11 @@ def register(app: typer.Typer, command: Callable[..., Summary], example: str) ->
                 summary = command(**values)
         except InputError as error:
             _stop(f"error: {error}", Exit.BAD_INPUT)
+        except Incomplete as error:
+            if as_json:
+                _emit(Summary(warnings=[str(error)]), as_json)
+                raise typer.Exit(Exit.INCOMPLETE) from None
+            _stop(f"error: {error}", Exit.INCOMPLETE)
         except OSError as error:
             where = f"{error.filename}: " if error.filename else ""
             _stop(f"error: {where}{error.strerror or error}", Exit.BAD_INPUT)

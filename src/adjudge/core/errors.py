@@ -8,6 +8,10 @@ class InputError(ValueError):
     """Something the user gave cannot be used. The message is one line that names the cause."""
 
 
+class Incomplete(RuntimeError):
+    """A run had to stop. What it had stored is kept, and the same command resumes it."""
+
+
 class AttemptFailed(Exception):
     """One attempt could not be completed. It gets no score, and a resumed run asks again."""
 

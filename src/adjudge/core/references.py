@@ -2,6 +2,8 @@
 
 import importlib
 import importlib.util
+import inspect
+import linecache
 import re
 import sys
 from pathlib import Path
@@ -70,3 +72,15 @@ def _load_file(path: Path) -> ModuleType:
 def _make_importable(folder: Path) -> None:
     if str(folder) not in sys.path:
         sys.path.append(str(folder))
+
+
+def source_hashes(function: object) -> tuple[str | None, str | None]:
+    """Hashes of a function's own source and of its whole file, where they can be found."""
+    function = getattr(function, "func", function)  # A functools.partial.
+    code: Any = function if inspect.isroutine(function) else type(function)
+    try:
+        linecache.checkcache()
+        own = inspect.getsource(code)
+    except (OSError, TypeError):
+        return None, None
+    return digest(own), digest(linecache.getlines(inspect.getfile(inspect.unwrap(code))))

@@ -89,6 +89,8 @@ class SystemResults:
     # Set when the run chose when to stop by looking at its scores: the item ids in the random
     # order in which they were drawn. Only intervals that are valid at any time then hold.
     stopping_order: list[str] | None = None
+    # The largest cluster that such a run could have drawn, by which it sized its bets.
+    largest_cluster: int = 1
     scale: Scale | None = None
     pass_mark: float | None = None  # In [0, 1], like the scores.
 

@@ -1,0 +1,124 @@
+"""Reads adjudge's own run folders."""
+
+from collections.abc import Collection, Iterator
+from functools import partial
+from pathlib import Path
+
+from msgspec import Struct
+
+from adjudge.core.attempts import Attempt
+from adjudge.core.errors import some
+from adjudge.core.results import (
+    ItemInfo,
+    ItemText,
+    Outcome,
+    Results,
+    Scale,
+    SystemResults,
+    TrialText,
+)
+from adjudge.store.reader import RunReader, reading
+from adjudge.store.schema import DATABASE
+
+
+class Part(Struct, frozen=True):
+    """The part of a run that one command asked for; the folder may hold more."""
+
+    systems: list[str]
+    items: Collection[str]
+    trials: int
+
+
+def is_run(path: Path) -> bool:
+    return (_folder(path) / DATABASE).is_file()
+
+
+def read_run(path: Path, part: Part | None = None) -> Results:
+    with reading(_folder(path)) as run:
+        infos = run.item_infos()
+        settings = run.systems()
+        systems = [
+            _read_system(run, name, infos, part) for name in (part.systems if part else settings)
+        ]
+        notes = [note for system in systems for note in _cautions(run, system)]
+        return Results(systems, [*(run.meta("notes") or ()), *notes])
+
+
+def run_attempts(path: Path) -> Iterator[Attempt]:
+    with reading(_folder(path)) as run:
+        yield from run.attempts()
+
+
+def _folder(path: Path) -> Path:
+    return path.parent if path.name == DATABASE else path
+
+
+def _read_system(
+    run: RunReader, name: str, infos: dict[str, ItemInfo], part: Part | None
+) -> SystemResults:
+    suite = run.meta("suite") or {}
+    system = SystemResults(
+        name,
+        suite.get("name"),
+        str(run.folder),
+        text=partial(_read_text, run.folder.resolve(), name),
+        settings={**run.systems()[name], **(run.meta("method") or {}), "suite": suite},
+        scale=Scale(*scale) if (scale := run.meta("scale")) else None,
+    )
+    wanted = run.wanted(name)
+    found: dict[str, list[Outcome]] = {}
+    for item, outcome in run.outcomes(name):
+        if part is None or (item in part.items and outcome.trial < part.trials):
+            found.setdefault(item, []).append(outcome)
+
+    if (stopping := run.meta("stopping")) and name in stopping["systems"]:
+        system.stopping_order = stopping["order"]
+        system.largest_cluster = stopping["largest_cluster"]
+        if stopping["decided"]:
+            # What was under way when the answer became known is neither needed nor missed.
+            wanted = {item: wanted[item] for item in stopping["order"] if item in wanted}
+            for item in found.keys() - wanted.keys():
+                found[item] = [outcome for outcome in found[item] if outcome.score is not None]
+
+    system.outcomes = {item: found[item] for item in infos if found.get(item)}
+    for item, trials in wanted.items():
+        if missing := trials - sum(outcome.trial < trials for outcome in found.get(item, ())):
+            system.pending[item] = missing
+    system.items = {
+        item: info
+        for item, info in infos.items()
+        if item in system.outcomes or item in system.pending
+    }
+    system.not_attempted = max(0, suite.get("items", 0) - len(system.items))
+    return system
+
+
+def _read_text(folder: Path, system: str, item_id: str) -> ItemText | None:
+    with reading(folder) as run:
+        if (item := run.item(item_id)) is None:
+            return None
+        trials = [
+            TrialText(
+                attempt.trial,
+                attempt.response,
+                attempt.reasoning,
+                (grade and grade.note) or attempt.note,
+                attempt.transcript,
+                attempt.state,
+            )
+            for attempt, grade in run.trials(system, item_id)
+        ]
+    return ItemText(item.input, item.target, item.choices, trials)
+
+
+def _cautions(run: RunReader, system: SystemResults) -> Iterator[str]:
+    name = system.name
+    if system.status_counts()["error"] and (cause := run.commonest_failure(name)):
+        yield f"{name}: the commonest cause of failed attempts is: {cause}"
+    repeated, identical = run.repeated_items(name)
+    if repeated and repeated == identical:
+        temperature = system.settings.get("temperature")
+        why = f"; at temperature {temperature:g} they should differ" if temperature else ""
+        yield f"{name}: the trials of every item came back identical, so they add nothing{why}"
+    if len(backends := run.served_by(name)) > 1:
+        yield f"{name}: its replies came from more than one model or provider: {some(backends)}"

@@ -1,0 +1,79 @@
+"""Messages and tools in OpenAI's shape, which Python systems also take and give."""
+
+from typing import Any
+
+import msgspec
+from msgspec import Struct, field
+
+from adjudge.core.chat import Finish, Message, Reply, Tool, ToolCall, Usage
+
+
+class _Function(Struct):
+    name: str | None = None
+    arguments: Any = None
+
+
+class _ToolCall(Struct):
+    id: str | None = None
+    function: _Function = field(default_factory=_Function)
+
+
+class _Part(Struct):
+    type: str = "text"
+    text: str = ""
+
+
+class WireMessage(Struct):
+    content: str | list[_Part] | None = None
+    refusal: str | None = None
+    reasoning: Any = None
+    reasoning_content: str | None = None
+    reasoning_details: Any = None
+    tool_calls: list[_ToolCall] | None = None
+
+
+def wire_tool(tool: Tool) -> dict[str, Any]:
+    return {"type": "function", "function": msgspec.structs.asdict(tool)}
+
+
+def wire_message(message: Message) -> dict[str, Any]:
+    wire: dict[str, Any] = {"role": message.role, "content": message.content}
+    if message.tool_calls:
+        wire["tool_calls"] = [
+            {
+                "id": call.id,
+                "type": "function",
+                "function": {"name": call.name, "arguments": call.arguments},
+            }
+            for call in message.tool_calls
+        ]
+    if message.tool_call_id is not None:
+        wire["tool_call_id"] = message.tool_call_id
+    return wire | message.native if isinstance(message.native, dict) else wire
+
+
+def to_reply(message: WireMessage, finish: Finish, usage: Usage, served_by: str | None) -> Reply:
+    text = message.content or ""
+    if not isinstance(text, str):
+        text = "".join(part.text for part in text if part.type == "text")
+    calls = tuple(
+        ToolCall(call.id or f"call_{place}", call.function.name or "", _arguments(call.function))
+        for place, call in enumerate(message.tool_calls or ())
+    )
+    reasoning = message.reasoning if isinstance(message.reasoning, str) else None
+    details = message.reasoning_details
+    return Reply(
+        text or message.refusal or "",
+        "refusal" if message.refusal else finish,
+        reasoning or message.reasoning_content or "",
+        calls,
+        usage,
+        served_by,
+        {"reasoning_details": details} if calls and details else None,
+    )
+
+
+def _arguments(function: _Function) -> str:
+    if isinstance(function.arguments, str):
+        return function.arguments or "{}"
+    return msgspec.json.encode(function.arguments or {}).decode()

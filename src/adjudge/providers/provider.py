@@ -1,0 +1,69 @@
+"""What the runner expects of a system under test."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+from adjudge.core.chat import Reply, Request
+from adjudge.core.models import Model
+
+# The model's own distribution. It does not follow the number of trials, since a run may grow.
+DEFAULT_TEMPERATURE = 1.0
+
+
+class PassingFault(Exception):
+    """A call failed in a way that another try may mend.
+
+    `kind` is `crowded` (a rate limit), `unreachable`, `timeout` or `server`.
+    """
+
+    def __init__(self, note: str, kind: str = "server", wait: float | None = None) -> None:
+        super().__init__(note)
+        self.kind = kind
+        self.wait = wait
+
+
+class Provider(ABC):
+    """Creating one checks its settings and calls nothing."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.warnings: list[str] = []
+
+    def settings(self) -> dict[str, Any]:
+        """What shapes this system's replies, as JSON-like values. Never a key."""
+        model = self.model
+        return {
+            "model": model.model,
+            "api": model.api,
+            "temperature": self.temperature,
+            "top_p": model.top_p,
+            "max_tokens": model.max_tokens,
+            "reasoning_effort": model.reasoning_effort,
+            "extra": model.extra or None,
+        }
+
+    @property
+    def temperature(self) -> float:
+        return DEFAULT_TEMPERATURE if self.model.temperature is None else self.model.temperature
+
+    @property
+    def knows_cost(self) -> bool:
+        return self.model.price_in is not None
+
+    def warn(self, text: str) -> None:
+        if (warning := f"{self.model.label}: {text}") not in self.warnings:
+            self.warnings.append(warning)
+
+    async def open(self) -> None:  # noqa: B027
+        """Opens connections or loads weights."""
+
+    async def close(self) -> None:  # noqa: B027
+        """Ends whatever `open` started."""
+
+    @abstractmethod
+    async def complete(self, request: Request) -> Reply:
+        """One try.
+
+        Raises PassingFault to be tried again, AttemptFailed to fail this attempt alone, and
+        InputError or Incomplete to stop the run.
+        """
