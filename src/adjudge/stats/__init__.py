@@ -9,6 +9,7 @@ from adjudge.stats.intervals import mean
 from adjudge.stats.paired import difference
 from adjudge.stats.passes import g_pass_at_k, mg_pass_at_k, pass_at_k, pass_hat_k
 from adjudge.stats.posterior import bayes
+from adjudge.stats.resampling import paired_bootstrap
 from adjudge.stats.voting import majority_at_k
 
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
     "majority_at_k",
     "mean",
     "mg_pass_at_k",
+    "paired_bootstrap",
     "pass_at_k",
     "pass_hat_k",
 ]

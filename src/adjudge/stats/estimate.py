@@ -9,6 +9,7 @@ from msgspec import Struct
 # trials on exactly these items give?
 Over = Literal["similar-items", "these-items"]
 Verdict = Literal["better", "worse", "inconclusive"]
+POWER_Z = NormalDist().inv_cdf(0.8)
 
 
 class Estimate(Struct, frozen=True):

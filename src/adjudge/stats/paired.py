@@ -7,6 +7,7 @@ from math import ceil, erfc, sqrt
 import numpy as np
 
 from adjudge.stats.estimate import (
+    POWER_Z,
     Comparison,
     Estimate,
     Over,
@@ -20,7 +21,6 @@ from adjudge.stats.significance import TINY, sign_flip
 from adjudge.stats.trials import Floats, ItemScores, Scores, item_means, read_trials
 from adjudge.stats.units import Clusters, Units, units_of
 
-_POWER_Z = 0.8416  # Leaves 80% of a normal distribution below it.
 _MOST_TRIALS_ADVISED = 256
 # Trials count in full once this share of the variance of single scores lies within items.
 _LIVELY_SHARE = 0.25
@@ -83,8 +83,8 @@ class Pair:
             items=len(self.baseline),
             test=test,
             relative=self._relative(level, origin) if similar else None,
-            wins=int((self.differences > TINY).sum()),
-            losses=int((self.differences < -TINY).sum()),
+            wins=self.wins,
+            losses=self.losses,
             to_settle=self.to_settle(estimate) if verdict == "inconclusive" else None,
             warnings=warnings,
         )
@@ -116,7 +116,7 @@ class Pair:
         # With no lead to confirm, ask what it would take to find a small one.
         target = abs(estimate.value) or min(0.01, (estimate.high - estimate.low) / 4)
         z = normal_quantile(1 - (1 - estimate.level) / tests)
-        wanted = (target / (z + _POWER_Z)) ** 2
+        wanted = (target / (z + POWER_Z)) ** 2
         items = len(self.baseline)
         trials = float(min(self.baseline.trials.mean(), self.candidate.trials.mean()))
         if estimate.over == "these-items":
@@ -141,6 +141,14 @@ class Pair:
     @cached_property
     def differences(self) -> Floats:
         return self.candidate.values - self.baseline.values
+
+    @property
+    def wins(self) -> int:
+        return int((self.differences > TINY).sum())
+
+    @property
+    def losses(self) -> int:
+        return int((self.differences < -TINY).sum())
 
     @cached_property
     def _binary(self) -> bool:

@@ -2,12 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import erfc, hypot, sqrt
+from math import ceil, erfc, hypot, sqrt
 
 import numpy as np
 
-from adjudge.stats.estimate import Posterior, normal_quantile
-from adjudge.stats.trials import Floats, Scores, Trials, read_trials
+from adjudge.stats.estimate import (
+    POWER_Z,
+    Comparison,
+    Estimate,
+    Posterior,
+    ToSettle,
+    normal_quantile,
+    verdict_of,
+)
+from adjudge.stats.paired import Pair
+from adjudge.stats.significance import TINY
+from adjudge.stats.trials import Flags, Floats, Scores, Trials, read_trials
 
 
 @dataclass(frozen=True)
@@ -20,9 +30,9 @@ class ItemPosteriors:
     trials: Floats
     weights: Floats
 
-    def estimate(self, level: float) -> Posterior:
-        """Over the items that have a trial."""
-        tried = self.trials > 0
+    def estimate(self, level: float, only: Flags | None = None) -> Posterior:
+        """Over `only` some items; by default, those that have a trial."""
+        tried = self.trials > 0 if only is None else only
         if not tried.any():
             raise ValueError("nothing was scored")
         value = float(self.means[tried].mean())
@@ -96,3 +106,34 @@ def chance_ahead(baseline: Posterior, candidate: Posterior) -> float:
     """The posterior probability that the candidate is ahead, taking both to be normal."""
     lead = (candidate.value - baseline.value) / hypot(baseline.sd, candidate.sd)
     return erfc(-lead / sqrt(2)) / 2
+
+
+def posterior_comparison(
+    baseline: Posterior, candidate: Posterior, pair: Pair, tests: int = 1
+) -> Comparison:
+    """The paper's rule: two systems differ when their credible intervals do not overlap."""
+    lead, level = candidate.value - baseline.value, baseline.level
+    sd = hypot(baseline.sd, candidate.sd)
+    half = normal_quantile(level) * sd
+    difference = Estimate(lead, lead - half, lead + half, level, baseline.method, "these-items")
+    p_value = erfc(abs(lead) / sd / sqrt(2))
+    apart = candidate.low > baseline.high or candidate.high < baseline.low
+    verdict = verdict_of(difference, p_value) if apart else "inconclusive"
+    target = abs(lead) if abs(lead) > TINY else min(0.01, half / 2)
+    needed = POWER_Z * sd + max(
+        normal_quantile(level) * (baseline.sd + candidate.sd),
+        normal_quantile(1 - (1 - level) / tests) * sd,
+    )
+    # A posterior's variance falls as 1 / (trials + 3) with two categories and no prior.
+    weight = float(min(pair.baseline.trials.mean(), pair.candidate.trials.mean())) + 3
+    to_settle = ToSettle(target, None, max(1, ceil(weight * ((needed / target) ** 2 - 1))))
+    return Comparison(
+        difference=difference,
+        p_value=p_value,
+        verdict=verdict,
+        items=len(pair.baseline),
+        test="overlap of credible intervals",
+        wins=pair.wins,
+        losses=pair.losses,
+        to_settle=to_settle if verdict == "inconclusive" or tests > 1 else None,
+    )

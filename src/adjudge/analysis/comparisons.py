@@ -1,0 +1,109 @@
+"""Candidates against a baseline, overall and by tag."""
+
+from contextlib import suppress
+
+from msgspec import field, structs
+
+from adjudge.analysis.cautions import fairness_cautions, once
+from adjudge.analysis.contrasts import Contrast, NothingShared, contrast, corrected
+from adjudge.analysis.metric_names import Weights, parse_one_metric
+from adjudge.analysis.pairing import pair
+from adjudge.analysis.scores import Scoreboard, parse_over, score_results
+from adjudge.analysis.slicing import paired_slices
+from adjudge.core.errors import InputError
+from adjudge.core.results import Results, SystemResults
+
+
+class Compared(Scoreboard, kw_only=True):
+    """With one candidate there is a `comparison`; with more there are `comparisons`."""
+
+    comparison: Contrast | None = None
+    comparisons: list[Contrast] = field(default_factory=list)
+
+    @property
+    def contrasts(self) -> list[Contrast]:
+        return [self.comparison] if self.comparison else self.comparisons
+
+
+def compare_results(
+    results: Results,
+    *,
+    baseline: str | None = None,
+    candidate: str | None = None,
+    metric: str | None = None,
+    by: str | None = None,
+    over: str = "similar-items",
+    weights: Weights | None = None,
+    prior: Results | None = None,
+    bootstrap: bool = False,
+) -> Compared:
+    """By default the first system is the baseline, and all others (if any) are candidates."""
+    chosen, question = parse_one_metric(metric, weights, prior), parse_over(over)
+    base, others = roles(results, baseline, candidate)
+    board = score_results(
+        Results([base, *others], results.warnings),
+        metrics=chosen.name,
+        by=by,
+        over=over,
+        weights=weights,
+        prior=prior,
+    )
+    warnings = board.warnings + fairness_cautions([base, *others], chosen)
+    pairings = [pair(base, other) for other in others]
+    groups = [
+        paired_slices(base, other, pairing, by) if by else {}
+        for other, pairing in zip(others, pairings, strict=True)
+    ]
+    slice_tests = sum(map(len, groups))
+    overall: list[Contrast] = []
+    sliced: list[Contrast] = []
+    for other, pairing, group in zip(others, pairings, groups, strict=True):
+        try:
+            found = contrast(
+                base,
+                other,
+                chosen,
+                pairing=pairing,
+                over=question,
+                tests=len(others),
+                bootstrap=bootstrap,
+            )
+        except NothingShared as error:
+            warnings.append(str(error))
+            continue
+        overall.append(found)
+        warnings += found.warnings
+        for name, part in group.items():
+            with suppress(NothingShared):
+                found = contrast(
+                    base, other, chosen, pairing=part, over=question, tests=slice_tests
+                )
+                sliced.append(structs.replace(found, slice=name))
+
+    # The slices are one family of tests and the overall differences another.
+    sliced = corrected(sliced)
+    overall = [
+        structs.replace(found, slices=[s for s in sliced if s.candidate == found.candidate])
+        for found in corrected(overall)
+    ]
+    return Compared(
+        systems=board.systems,
+        by=by,
+        comparison=overall[0] if len(others) == 1 and overall else None,
+        comparisons=overall if len(others) > 1 else [],
+        warnings=once(warnings),
+    )
+
+
+def roles(
+    results: Results, baseline: str | None, candidate: str | None
+) -> tuple[SystemResults, list[SystemResults]]:
+    """The baseline and the candidates."""
+    if baseline is not None and baseline == candidate:
+        raise InputError(f"--baseline and --candidate are both {baseline!r}")
+    named = None if candidate is None else results.system(candidate)
+    rest = [system for system in results.systems if system is not named]
+    if not rest:
+        raise InputError("there is no system to serve as the baseline")
+    base = rest[0] if baseline is None else results.system(baseline)
+    return base, [named] if named else [system for system in rest if system is not base]

@@ -1,0 +1,103 @@
+"""What a metric's name means."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from adjudge.core.errors import InputError
+from adjudge.core.results import Results
+from adjudge.stats import passes
+from adjudge.stats.posterior import checked_weights
+
+# The worth of each score from lowest to highest, or of each named status or category.
+Weights = Sequence[float] | Mapping[str, float]
+
+_RULES: dict[str, passes.Rule] = {
+    "pass@": passes.any_passes,
+    "pass^": passes.all_pass,
+    "mg-pass@": passes.most_pass,
+    "plugin-pass@": passes.any_passes_plug_in,
+}
+_NAME = re.compile(r"(?P<family>[a-z-]+[@^])(?P<k>[0-9]{1,9})(?::(?P<share>[0-9]*\.?[0-9]+))?")
+_CHOICES = "mean, bayes, pass@K, pass^K, maj@K, g-pass@K:SHARE, mg-pass@K or plugin-pass@K"
+
+
+@dataclass(frozen=True)
+class Metric:
+    """`family` is the name up to K, as in `pass@`. `weights` and `prior` are for Bayes@N."""
+
+    name: str
+    kind: Literal["mean", "bayes", "passes", "vote"]
+    family: str = ""
+    k: int = 1
+    rule: passes.Rule = passes.any_passes
+    weights: Weights | None = None
+    prior: Results | None = None
+
+
+def parse_metric(
+    name: str | Metric, weights: Weights | None = None, prior: Results | None = None
+) -> Metric:
+    if isinstance(name, Metric):
+        return name
+    spelt = name.strip().lower()
+    if spelt == "mean":
+        return Metric(spelt, "mean")
+    if spelt in ("bayes", "bayes@n"):
+        _check_weights(weights)
+        return Metric("bayes", "bayes", weights=weights, prior=prior)
+    if found := _NAME.fullmatch(spelt):
+        family, k, share = found["family"], int(found["k"]), found["share"]
+        least = 2 if family == "mg-pass@" else 1
+        if k < least:
+            raise InputError(f"in the metric {name!r}, K must be at least {least}")
+        if family == "g-pass@":
+            if share is None or float(share) > 1:
+                raise InputError(f"{name!r} needs the share that must pass, as in g-pass@{k}:0.5")
+            return Metric(spelt, "passes", family, k, passes.share_passes(float(share)))
+        if share is None and family == "maj@":
+            return Metric(spelt, "vote", family, k)
+        if share is None and family in _RULES:
+            return Metric(spelt, "passes", family, k, _RULES[family])
+    raise InputError(f"unknown metric {name!r}; choose from {_CHOICES}, with a number for K")
+
+
+def parse_metrics(
+    names: str | Sequence[str], weights: Weights | None = None, prior: Results | None = None
+) -> list[Metric]:
+    """Weights or a prior ask for Bayes@N, which always stands beside the mean."""
+    metrics = [
+        parse_metric(n, weights, prior) for n in ([names] if isinstance(names, str) else names)
+    ]
+    if weights is not None or prior is not None:
+        metrics.append(parse_metric("bayes", weights, prior))
+    kinds = {metric.kind for metric in metrics}
+    if not kinds or ("bayes" in kinds and "mean" not in kinds):
+        metrics.insert(0, parse_metric("mean"))
+    return list({metric.name: metric for metric in metrics}.values())
+
+
+def parse_one_metric(name: str | None, weights: Weights | None, prior: Results | None) -> Metric:
+    """For a command that takes one metric: by default the mean, or Bayes@N given its options."""
+    for_bayes = weights is not None or prior is not None
+    metric = parse_metric(name or ("bayes" if for_bayes else "mean"), weights, prior)
+    if for_bayes and metric.kind != "bayes":
+        raise InputError(f"--weights and --prior are for --metric bayes, not {metric.name}")
+    return metric
+
+
+def metric_warnings(metric: Metric) -> list[str]:
+    if metric.family == "plugin-pass@":
+        return [
+            f"{metric.name} is the plug-in estimate, which is biased low; prefer pass@{metric.k}"
+        ]
+    return []
+
+
+def _check_weights(weights: Weights | None) -> None:
+    if weights is not None:
+        try:
+            checked_weights(list(weights.values()) if isinstance(weights, Mapping) else weights)
+        except ValueError:
+            raise InputError("--weights takes two or more numbers, not all the same") from None

@@ -1,0 +1,272 @@
+"""Any metric's value on each item of one system, and its estimate."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from msgspec import Struct, structs
+
+from adjudge.analysis.categories import categories_of, passes_mark
+from adjudge.analysis.metric_names import Metric, parse_metric
+from adjudge.analysis.pairing import info_of, item_ids, pair
+from adjudge.core.errors import InputError, some, unknown
+from adjudge.core.results import Outcome, Scale, SystemResults
+from adjudge.core.text import count
+from adjudge.stats.estimate import Estimate, Over
+from adjudge.stats.intervals import estimate_mean
+from adjudge.stats.passes import item_passes
+from adjudge.stats.posterior import ItemPosteriors, item_posteriors
+from adjudge.stats.trials import ItemError, ItemScores, Trials, item_means
+from adjudge.stats.voting import item_majorities
+
+# What to take failed and pending attempts to have scored.
+Assumption = Literal["worst", "best"]
+
+
+class Allowed(Struct, frozen=True):
+    """The values that follow if every unscored attempt went the worst way, or the best."""
+
+    worst: float
+    best: float
+
+
+@dataclass(frozen=True)
+class Measured:
+    """`scores` are in [0, 1] and in the order of `items`; `scale` is what they are shown on."""
+
+    system: SystemResults
+    items: Sequence[str]
+    scores: ItemScores
+    scale: Scale | None
+    posteriors: ItemPosteriors | None = None
+
+    def values(self) -> dict[str, float]:
+        """The value of each item that has one, as shown."""
+        values = zip(self.items, self.scores.values.tolist(), strict=True)
+        return {item: self.shown(value) for item, value in values if value == value}
+
+    def shown(self, value: float) -> float:
+        return self.scale.from_unit(value) if self.scale else value
+
+    def is_scored(self) -> bool:
+        return bool(self.scores.present().any())
+
+    def value(self) -> float:
+        return self.shown(float(np.nanmean(self.scores.values)))
+
+    def clusters(self) -> list[str | None] | None:
+        labels = [info_of(self.system, item).cluster for item in self.items]
+        return labels if any(label is not None for label in labels) else None
+
+    def estimate(self, over: Over = "similar-items", level: float = 0.95) -> Estimate:
+        """Valid at any time if the run chose when to stop. Bayes@N is always of these items."""
+        if not self.is_scored():
+            raise InputError(f"nothing was scored for {self.system.name!r}")
+        if self.posteriors:
+            return self.posteriors.estimate(level)
+        if self.system.stopping_order is None:
+            unit = estimate_mean(self.scores, over, clusters=self.clusters(), level=level)
+        else:
+            from adjudge.stats.anytime import sequential_mean
+
+            unit = sequential_mean(
+                self.scores.values, clusters=self.clusters(), level=level, stop=False
+            )
+        value, low, high = map(self.shown, (unit.value, unit.low, unit.high))
+        return structs.replace(unit, value=value, low=low, high=high)
+
+
+def measure(
+    system: SystemResults,
+    metric: str | Metric = "mean",
+    *,
+    items: Sequence[str] | None = None,
+    axis: str | None = None,
+    assume: Assumption | None = None,
+) -> Measured:
+    """`metric` on `items` (by default all, in the order drawn), for the score or a rubric `axis`.
+
+    Failed and pending attempts are gaps, unless told what to `assume` of them.
+    """
+    metric = parse_metric(metric)
+    if axis is not None and axis not in (known := axes_of(system)):
+        raise unknown("rubric axis", axis, known)
+    chosen = in_drawn_order(system, item_ids(system)) if items is None else items
+    attempts = _Attempts(system, chosen, axis, assume)
+    try:
+        if metric.kind == "mean":
+            return Measured(system, chosen, item_means(attempts.scores()), system.scale)
+        if metric.kind == "bayes":
+            return _bayes(attempts, metric)
+        passed = attempts.passes(metric)
+        if metric.kind == "vote":
+            return Measured(system, chosen, _majorities(attempts, passed, metric), None)
+        return Measured(system, chosen, item_passes(passed, metric.k, metric.rule), None)
+    except ItemError as error:
+        which = some(chosen[position] for position in error.positions)
+        raise InputError(
+            f"{system.name!r}: {error.cause} ({count(len(error.positions), 'item')}: {which})"
+        ) from None
+
+
+def allowed(
+    system: SystemResults, metric: str | Metric = "mean", *, items: Sequence[str] | None = None
+) -> Allowed:
+    """The worst and best value that the unscored attempts allow."""
+    worst = measure(system, metric, items=items, assume="worst")
+    return Allowed(worst.value(), measure(system, metric, items=items, assume="best").value())
+
+
+def unscored_on(system: SystemResults, items: Sequence[str]) -> int:
+    """How many attempts on `items` failed or are still to be made."""
+    failed = sum(o.score is None for item in items for o in system.outcomes.get(item, ()))
+    return failed + (sum(system.pending.get(item, 0) for item in items) if system.pending else 0)
+
+
+def axes_of(system: SystemResults) -> list[str]:
+    return list({axis: None for o in system.every_outcome() if o.axes for axis in o.axes})
+
+
+def in_drawn_order(system: SystemResults, items: Sequence[str]) -> Sequence[str]:
+    """`items` in the order in which a run that chose when to stop drew them."""
+    if system.stopping_order is None:
+        return items
+    place = {item: position for position, item in enumerate(system.stopping_order)}
+    return sorted(items, key=lambda item: place.get(item, len(place)))
+
+
+@dataclass(frozen=True)
+class _Attempts:
+    """Every trial of some items, made or not."""
+
+    system: SystemResults
+    items: Sequence[str]
+    axis: str | None
+    assume: Assumption | None
+
+    def each(self) -> Iterator[tuple[int, Outcome | None, float]]:
+        """The item's position, the outcome (None if assumed) and the score."""
+        outcomes, pending, axis = self.system.outcomes, self.system.pending, self.axis
+        assumed = float(self.assume == "best")
+        for position, item in enumerate(self.items):
+            missing = pending.get(item, 0)
+            for outcome in outcomes.get(item, ()):
+                if outcome.score is None:
+                    missing += 1
+                elif axis is None:
+                    yield position, outcome, outcome.score
+                elif outcome.axes and axis in outcome.axes:
+                    yield position, outcome, outcome.axes[axis]
+                elif outcome.status != "ok":
+                    yield position, outcome, 0.0
+            if self.assume:
+                for _ in range(missing):
+                    yield position, None, assumed
+
+    def gathered(self, values: Iterator[tuple[int, float]]) -> Trials:
+        table = np.fromiter(values, dtype=[("item", np.int64), ("value", np.float64)])
+        return Trials(table["value"].copy(), table["item"].copy(), len(self.items))
+
+    def scores(self) -> Trials:
+        return self.gathered((position, score) for position, _, score in self.each())
+
+    def passes(self, metric: Metric) -> Trials:
+        """0 or 1 for each trial. An item left short of k by unscored attempts is a gap."""
+        mark = self.system.pass_mark
+        trials = self.gathered(
+            (position, score if mark is None or outcome is None else passes_mark(score, mark))
+            for position, outcome, score in self.each()
+        )
+        trials.refuse(
+            f"{metric.name} counts passes, so it needs --pass-mark for scores other than 0 and 1",
+            (trials.values != 0) & (trials.values != 1),
+        )
+        counts = trials.counts()
+        short = counts < metric.k
+        planned = counts.copy()
+        if not self.assume:
+            for position in np.flatnonzero(short).tolist():
+                planned[position] += unscored_on(self.system, [self.items[position]])
+        if (too_few := (planned > 0) & (planned < metric.k)).any():
+            fewest = int(planned[too_few].min())
+            cause = (
+                f"{metric.name} needs {metric.k} trials an item, but there are as few as {fewest}"
+            )
+            raise ItemError(cause, too_few)
+        kept = ~short[trials.item]
+        return Trials(trials.values[kept], trials.item[kept], trials.items)
+
+
+def _majorities(attempts: _Attempts, passed: Trials, metric: Metric) -> ItemScores:
+    counts = passed.counts()
+    answers: list[list[str | None]] = [[] for _ in attempts.items]
+    assumed: dict[int, list[int]] = {}
+    for position, outcome, score in attempts.each():
+        if not counts[position]:
+            continue
+        if outcome is None:
+            assumed.setdefault(position, []).append(len(answers[position]))
+        votes = outcome is not None and outcome.status == "ok"
+        if outcome and score == 1 and not outcome.answer:
+            raise InputError(
+                f"{attempts.system.name!r}: {metric.name} needs each trial's extracted answer "
+                f"(in a table, the column `answer`); item {attempts.items[position]} has none"
+            )
+        answers[position].append(outcome.answer if outcome and votes else None)
+    scores = [row.tolist() for row in np.split(passed.values, np.cumsum(counts)[:-1])]
+    for position, places in assumed.items():
+        # An assumed trial does the most good, or harm, by joining the largest camp on its side.
+        row, side = answers[position], scores[position][places[0]]
+        camps = Counter(a for a, s in zip(row, scores[position], strict=True) if a and s == side)
+        for place in places:
+            row[place] = camps.most_common(1)[0][0] if camps else "\0assumed"
+    return item_majorities(scores, answers, metric.k)
+
+
+def _bayes(attempts: _Attempts, metric: Metric) -> Measured:
+    weights = categories_of(attempts.system, metric.weights).weights
+    posteriors = item_posteriors(_categorised(attempts, metric), weights, _prior(attempts, metric))
+    scale = Scale(min(weights), max(weights))
+    values = (posteriors.means - scale.low) / (scale.high - scale.low)
+    unknown_noise = np.full(len(values), np.nan)
+    scores = ItemScores(
+        np.where(posteriors.trials > 0, values, np.nan), posteriors.trials, unknown_noise
+    )
+    return Measured(attempts.system, attempts.items, scores, scale, posteriors)
+
+
+def _categorised(attempts: _Attempts, metric: Metric) -> Trials:
+    categories = categories_of(attempts.system, metric.weights)
+    assumed = categories.extreme(best=attempts.assume == "best")
+
+    def category(outcome: Outcome | None, score: float) -> int:
+        found = assumed if outcome is None else categories.of(outcome, score)
+        return -1 if found is None else found
+
+    trials = attempts.gathered((at, category(o, score)) for at, o, score in attempts.each())
+    trials.refuse(categories.misfit(), trials.values < 0)
+    return trials
+
+
+def _prior(attempts: _Attempts, metric: Metric) -> Trials | None:
+    if (earlier := prior_of(attempts.system, metric)) is None:
+        return None
+    pairing = pair(attempts.system, earlier)
+    same = dict(zip(pairing.baseline, pairing.candidate, strict=True))
+    # No item has the empty id, so one that the prior lacks gets no earlier trials.
+    items = [same.get(item, "") for item in attempts.items]
+    return _categorised(_Attempts(earlier, items, attempts.axis, None), metric)
+
+
+def prior_of(system: SystemResults, metric: Metric) -> SystemResults | None:
+    """The prior's system of the same name, or its only system."""
+    if metric.prior is None:
+        return None
+    earlier = metric.prior.systems
+    for other in earlier:
+        if other.name == system.name or len(earlier) == 1:
+            return other
+    names = some(other.name for other in earlier)
+    raise InputError(f"--prior has no system named {system.name!r}, only {names}")

@@ -1,0 +1,136 @@
+"""Which item of one system's results is which of another's."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+
+from adjudge.core.errors import InputError, some
+from adjudge.core.results import ItemInfo, SystemResults
+from adjudge.core.text import count
+
+_NOTHING_KNOWN = ItemInfo()
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """`baseline[i]` and `candidate[i]` are one item's id in each."""
+
+    baseline: list[str]
+    candidate: list[str]
+    warnings: list[str] = field(default_factory=list)
+
+    def only(self, items: Iterable[str]) -> "Pairing":
+        """The pairs whose baseline id is among `items`, in that order."""
+        other = dict(zip(self.baseline, self.candidate, strict=True))
+        kept = [item for item in items if item in other]
+        return Pairing(kept, [other[item] for item in kept])
+
+
+def item_ids(system: SystemResults) -> list[str]:
+    """Every item that the system was asked, or is still to be."""
+    waiting = (
+        item for item, left in system.pending.items() if left and item not in system.outcomes
+    )
+    return [*system.outcomes, *waiting]
+
+
+def info_of(system: SystemResults, item: str) -> ItemInfo:
+    return system.items.get(item, _NOTHING_KNOWN)
+
+
+def pair(baseline: SystemResults, candidate: SystemResults) -> Pairing:
+    """Matches by id, checked by content; failing that, by the question's words."""
+    first, second = item_ids(baseline), item_ids(candidate)
+    theirs = set(second)
+    shared = [item for item in first if item in theirs]
+    names = f"{baseline.name!r} and {candidate.name!r}"
+    changed: list[str] = []
+    reworded: list[str] = []
+    confirmed = unlike = 0
+    for item in shared:
+        a, b = info_of(baseline, item), info_of(candidate, item)
+        if _comparable(a, b):
+            if a.content_hash == b.content_hash:
+                confirmed += 1
+            else:
+                changed.append(item)
+        elif a.question_hash and b.question_hash:
+            if a.question_hash == b.question_hash:
+                confirmed += 1
+            else:
+                reworded.append(item)
+        elif a.content_hash and b.content_hash:
+            unlike += 1
+
+    suites_differ = bool(baseline.suite and candidate.suite and baseline.suite != candidate.suite)
+    by_id = bool(shared) and not (changed or reworded)
+    by_id = by_id and bool(confirmed or not (unlike or suites_differ))
+    complete = by_id and len(shared) == min(len(first), len(second))
+    matched = {} if complete else _by_question(baseline, candidate, first, second)
+
+    if changed and not _renumbered(changed, len(shared), matched):
+        raise InputError(
+            f"{names} were given different content under the same id "
+            f"({count(len(changed), 'item')}: {some(changed)}); compare results on the same items"
+        )
+    warnings = []
+    if by_id and len(shared) >= len(matched):
+        pairing = Pairing(shared, shared, warnings)
+    elif matched:
+        pairing = Pairing(list(matched), list(matched.values()), warnings)
+        warnings.append(f"the item ids of {names} do not agree; items were matched by question")
+    else:
+        if reworded:
+            why = f"the same ids hold different questions ({some(reworded)}), and none match"
+        elif not shared:
+            why = f"they have no item in common (ids {some(first, 2)} against {some(second, 2)})"
+        elif suites_differ:
+            why = f"they are from different suites, {baseline.suite} and {candidate.suite}"
+        else:
+            why = "they come from different tools, and only their ids could be matched"
+        raise InputError(f"cannot pair {names}: {why}")
+
+    if (kept := len(pairing.baseline)) < max(len(first), len(second)):
+        warnings.append(
+            f"{names} have different items: the comparison uses the {kept:,} that they share, and "
+            f"leaves out {len(first) - kept:,} of {baseline.name!r} and "
+            f"{len(second) - kept:,} of {candidate.name!r}"
+        )
+    return pairing
+
+
+def _comparable(a: ItemInfo, b: ItemInfo) -> bool:
+    if not (a.content_hash and b.content_hash):
+        return False
+    return a.content_hash.rpartition(":")[0] == b.content_hash.rpartition(":")[0]
+
+
+def _renumbered(changed: list[str], shared: int, matched: dict[str, str]) -> bool:
+    """Whether ids that clash do so because the items were numbered differently, not edited."""
+    moved = {item for one, other in matched.items() if one != other for item in (one, other)}
+    return bool(moved) and (2 * len(changed) > shared or moved.issuperset(changed))
+
+
+def _by_question(
+    baseline: SystemResults, candidate: SystemResults, first: list[str], second: list[str]
+) -> dict[str, str]:
+    """The items whose question, or else whose content, each system has exactly once."""
+    matched: dict[str, str] = {}
+    for key in ("question_hash", "content_hash"):
+        ours = _unique(baseline, (item for item in first if item not in matched), key)
+        taken: Collection[str] = set(matched.values())
+        theirs = _unique(candidate, (item for item in second if item not in taken), key)
+        for digest, item in ours.items():
+            if (other := theirs.get(digest)) is not None:
+                a, b = info_of(baseline, item), info_of(candidate, other)
+                if not _comparable(a, b) or a.content_hash == b.content_hash:
+                    matched[item] = other
+    return {item: matched[item] for item in first if item in matched}
+
+
+def _unique(system: SystemResults, items: Iterable[str], key: str) -> dict[str, str]:
+    holders = defaultdict(list)
+    for item in items:
+        if digest := getattr(info_of(system, item), key):
+            holders[digest].append(item)
+    return {digest: ids[0] for digest, ids in holders.items() if len(ids) == 1}

@@ -1,0 +1,151 @@
+"""Each system's scores, with intervals and the counts of each status."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from adjudge.analysis.categories import check_category_names
+from adjudge.analysis.cautions import bayes_cautions, once, trial_range
+from adjudge.analysis.metric_names import Metric, Weights, metric_warnings, parse_metrics
+from adjudge.analysis.metrics import Allowed, allowed, axes_of, in_drawn_order, measure
+from adjudge.analysis.slicing import check_tag, slices
+from adjudge.core.attempts import Status
+from adjudge.core.errors import InputError
+from adjudge.core.results import Results, Scale, SystemResults
+from adjudge.core.summary import Exit, Summary
+from adjudge.core.text import count
+from adjudge.stats.estimate import Estimate, Over, checked_over
+from adjudge.stats.intervals import trial_share
+from adjudge.stats.paired import ONE_TRIAL
+from adjudge.stats.units import units_of
+
+
+class SliceScore(Struct, frozen=True):
+    """The items that have one value of a tag."""
+
+    name: str
+    items: int
+    metrics: dict[str, Estimate]
+
+
+class SystemScore(Struct, kw_only=True):
+    """`metrics` lacks any for which nothing was scored.
+
+    `allowed` is filled when attempts failed or are `pending`. `trials` is the fewest and most on
+    an item. `trial_share` is the part of the mean's variance that more trials would remove.
+    """
+
+    name: str
+    items: int
+    attempts: int
+    status: dict[Status, int]
+    metrics: dict[str, Estimate]
+    pending: int = 0
+    not_attempted: int = 0
+    trials: tuple[int, int] = (1, 1)
+    clusters: int | None = None
+    scale: Scale | None = None
+    allowed: dict[str, Allowed] = {}
+    trial_share: float | None = None
+    axes: dict[str, Estimate] = {}
+    slices: list[SliceScore] = []
+
+    @property
+    def unscored(self) -> int:
+        return self.status["error"] + self.pending
+
+
+class Scoreboard(Summary, kw_only=True):
+    """`by` is the tag that `slices` are of."""
+
+    systems: list[SystemScore]
+    by: str | None = None
+
+    @property
+    def exit_status(self) -> int:
+        return Exit.INCOMPLETE if any(system.unscored for system in self.systems) else Exit.DONE
+
+
+def score_results(
+    results: Results,
+    *,
+    metrics: str | Sequence[str] = ("mean",),
+    by: str | None = None,
+    over: str = "similar-items",
+    weights: Weights | None = None,
+    prior: Results | None = None,
+) -> Scoreboard:
+    chosen, question = parse_metrics(metrics, weights, prior), parse_over(over)
+    check_category_names(results.systems, weights)
+    if by is not None:
+        check_tag(results.systems, by)
+    warnings = [*results.warnings, *(prior.warnings if prior else ())]
+    warnings += [warning for metric in chosen for warning in metric_warnings(metric)]
+    systems = [_score(system, chosen, by, question, warnings) for system in results.systems]
+    return Scoreboard(systems=systems, by=by, warnings=once(warnings))
+
+
+def parse_over(over: str) -> Over:
+    try:
+        return checked_over(over)
+    except ValueError as error:
+        raise InputError(f"--{error}") from None
+
+
+def _score(
+    system: SystemResults, metrics: list[Metric], by: str | None, over: Over, warnings: list[str]
+) -> SystemScore:
+    status = system.status_counts()
+    score = SystemScore(
+        name=system.name,
+        items=len(system.outcomes),
+        attempts=sum(status.values()),
+        status=status,
+        metrics={},
+        pending=sum(system.pending.values()),
+        not_attempted=system.not_attempted,
+        trials=trial_range(system),
+        scale=system.scale,
+    )
+    for metric in metrics:
+        measured = measure(system, metric)
+        if score.unscored:
+            score.allowed[metric.name] = allowed(system, metric)
+        if not measured.is_scored():
+            warnings.append(f"too little was scored for {system.name!r} to give its {metric.name}")
+            continue
+        estimate = score.metrics[metric.name] = measured.estimate(over)
+        warnings += bayes_cautions(measured, metric)
+        if over == "these-items" and estimate.over != over:
+            warnings.append(ONE_TRIAL if system.stopping_order is None else STOPPED_EARLY)
+        present = measured.scores.present()
+        units = units_of(measured.clusters(), present)
+        score.clusters = len(units.sizes) if units.clustered else None
+        if metric.kind == "mean":
+            score.trial_share = trial_share(measured.scores.take(present), units)
+    score.axes = {axis: measure(system, axis=axis).estimate(over) for axis in axes_of(system)}
+    if by is not None:
+        score.slices = [
+            _slice(system, name, items, metrics, over) for name, items in slices(system, by).items()
+        ]
+    if score.unscored:
+        warnings.append(
+            f"{system.name!r} is incomplete: {count(score.unscored, 'attempt')} failed or "
+            "not yet made, and left out of its score"
+        )
+    return score
+
+
+def _slice(
+    system: SystemResults, name: str, items: list[str], metrics: list[Metric], over: Over
+) -> SliceScore:
+    drawn = in_drawn_order(system, items)
+    measured = {metric.name: measure(system, metric, items=drawn) for metric in metrics}
+    estimates = {key: found.estimate(over) for key, found in measured.items() if found.is_scored()}
+    return SliceScore(name, len(items), estimates)
+
+
+STOPPED_EARLY = (
+    "the run chose when to stop, so its interval is the wider one that allows for that, "
+    "for similar items"
+)

@@ -1,0 +1,54 @@
+"""Groups items by the value of a tag."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+
+from adjudge.analysis.pairing import Pairing, info_of, item_ids
+from adjudge.core.errors import unknown
+from adjudge.core.results import ItemInfo, SystemResults
+
+UNTAGGED = "(none)"
+
+
+def slices(system: SystemResults, tag: str) -> dict[str, list[str]]:
+    """Item ids by the tag's value, in natural order."""
+    return _grouped((item, _value(info_of(system, item), tag)) for item in item_ids(system))
+
+
+def paired_slices(
+    baseline: SystemResults, candidate: SystemResults, pairing: Pairing, tag: str
+) -> dict[str, Pairing]:
+    """The pairs by the tag's value, which either system may supply."""
+    other = dict(zip(pairing.baseline, pairing.candidate, strict=True))
+    groups = _grouped(
+        (one, _value(info_of(baseline, one), tag) or _value(info_of(candidate, two), tag))
+        for one, two in other.items()
+    )
+    return {value: Pairing(ids, [other[item] for item in ids]) for value, ids in groups.items()}
+
+
+def check_tag(systems: Iterable[SystemResults], tag: str) -> None:
+    known: set[str] = set()
+    for system in systems:
+        for info in system.items.values():
+            if _value(info, tag):
+                return
+            known.update(info.tags)
+    raise unknown("tag", tag, sorted(known))
+
+
+def _value(info: ItemInfo, tag: str) -> str | None:
+    return info.tags.get(tag, info.cluster if tag == "cluster" else None)
+
+
+def _grouped(values: Iterable[tuple[str, str | None]]) -> dict[str, list[str]]:
+    groups = defaultdict(list)
+    for item, value in values:
+        groups[value or UNTAGGED].append(item)
+    return {value: groups[value] for value in sorted(groups, key=_natural)}
+
+
+def _natural(value: str) -> tuple[bool, list[tuple[str, float]]]:
+    parts = re.findall(r"(^-?[0-9]+(?:\.[0-9]+)?|[0-9]+)|([^0-9]+)", value)
+    return value == UNTAGGED, [(text.casefold(), float(number or 0)) for number, text in parts]

@@ -1,0 +1,45 @@
+from typing import Annotated
+
+from typer import Option
+
+from adjudge.cli.measuring import By, OneMetric, Over, Prior, Weights, parse_weights
+from adjudge.cli.reading import Reading, Sources
+from adjudge.core.summary import Summary
+
+EXAMPLE = "adjudge compare results.csv --baseline old --candidate new --by subject"
+
+
+def compare(
+    results: Sources,
+    baseline: Annotated[
+        str | None, Option(metavar="NAME", help="The system to beat; of two, the first.")
+    ] = None,
+    candidate: Annotated[
+        str | None, Option(metavar="NAME", help="The challenger; by default every other system.")
+    ] = None,
+    metric: OneMetric = None,
+    by: By = None,
+    over: Over = "similar-items",
+    weights: Weights = None,
+    prior: Prior = None,
+    bootstrap: Annotated[
+        bool, Option("--bootstrap", help="Also show a percentile bootstrap's interval.")
+    ] = False,
+    *,
+    reading: Reading,
+) -> Summary:
+    """Say whether one system is better than another."""
+    from adjudge.commands.compare import compare
+
+    return compare(
+        *results,
+        baseline=baseline,
+        candidate=candidate,
+        metric=metric,
+        by=by,
+        over=over,
+        weights=parse_weights(weights),
+        prior=prior,
+        bootstrap=bootstrap,
+        **reading,
+    )

@@ -1,0 +1,33 @@
+from typing import Annotated
+
+from typer import Option
+
+from adjudge.cli.measuring import METRICS, By, Over, Prior, Weights, parse_weights
+from adjudge.cli.reading import Reading, Sources
+from adjudge.core.summary import Summary
+
+EXAMPLE = "adjudge score results.csv --metric mean --metric pass@4 --by subject"
+
+
+def score(
+    results: Sources,
+    metric: Annotated[list[str] | None, Option(metavar="NAME", help=METRICS)] = None,
+    by: By = None,
+    over: Over = "similar-items",
+    weights: Weights = None,
+    prior: Prior = None,
+    *,
+    reading: Reading,
+) -> Summary:
+    """Show each system's score with its interval."""
+    from adjudge.commands.score import score
+
+    return score(
+        *results,
+        metrics=metric or ("mean",),
+        by=by,
+        over=over,
+        weights=parse_weights(weights),
+        prior=prior,
+        **reading,
+    )

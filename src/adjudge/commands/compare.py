@@ -1,0 +1,49 @@
+"""`adjudge compare`."""
+
+from typing import Unpack
+
+from adjudge.analysis.comparisons import Compared, compare_results
+from adjudge.analysis.metric_names import Weights
+from adjudge.core.errors import InputError, some
+from adjudge.importers.loading import load_results
+from adjudge.importers.options import ReadOptions, Source
+
+
+def compare(
+    *results: Source,
+    baseline: str | None = None,
+    candidate: str | None = None,
+    metric: str | None = None,
+    by: str | None = None,
+    over: str = "similar-items",
+    weights: Weights | None = None,
+    prior: Source | None = None,
+    bootstrap: bool = False,
+    **reading: Unpack[ReadOptions],
+) -> Compared:
+    """Whether a candidate is better than a baseline, item by item, overall and `by` a tag.
+
+    Of two systems the first is the baseline. Of more, name the `baseline`; without a `candidate`,
+    all the others are compared with it. `metric` is by default the mean. `bootstrap` adds a
+    percentile bootstrap's interval beside the usual one.
+    """
+    loaded = load_results(*results, **reading)
+    names = [system.name for system in loaded.systems]
+    if len(names) < 2:
+        raise InputError(f"compare needs two systems, and found only {some(names) or 'none'}")
+    if len(names) > 2 and baseline is None:
+        raise InputError(
+            f"there are {len(names):,} systems ({some(names)}); name one with --baseline, and "
+            "another with --candidate, or use `adjudge rank`"
+        )
+    return compare_results(
+        loaded,
+        baseline=baseline,
+        candidate=candidate,
+        metric=metric,
+        by=by,
+        over=over,
+        weights=weights,
+        prior=None if prior is None else load_results(prior, **reading),
+        bootstrap=bootstrap,
+    )

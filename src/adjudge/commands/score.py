@@ -1,0 +1,33 @@
+"""`adjudge score`."""
+
+from collections.abc import Sequence
+from typing import Unpack
+
+from adjudge.analysis.metric_names import Weights
+from adjudge.analysis.scores import Scoreboard, score_results
+from adjudge.importers.loading import load_results
+from adjudge.importers.options import ReadOptions, Source
+
+
+def score(
+    *results: Source,
+    metrics: str | Sequence[str] = ("mean",),
+    by: str | None = None,
+    over: str = "similar-items",
+    weights: Weights | None = None,
+    prior: Source | None = None,
+    **reading: Unpack[ReadOptions],
+) -> Scoreboard:
+    """Each system's `metrics` with their intervals, overall and `by` a tag.
+
+    `over` is the question that the intervals answer: `similar-items` or `these-items`. `weights`
+    and `prior` (earlier results on the same items) add Bayes@N.
+    """
+    return score_results(
+        load_results(*results, **reading),
+        metrics=metrics,
+        by=by,
+        over=over,
+        weights=weights,
+        prior=None if prior is None else load_results(prior, **reading),
+    )

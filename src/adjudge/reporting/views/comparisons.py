@@ -1,0 +1,131 @@
+"""Verdicts on candidates against a baseline."""
+
+from adjudge.analysis.comparisons import Compared
+from adjudge.analysis.contrasts import Contrast
+from adjudge.core.text import count
+from adjudge.reporting.blocks import Block, Grid, Heading, Line
+from adjudge.reporting.views import view
+from adjudge.reporting.views.scores import headline, scoreboard
+from adjudge.reporting.views.wording import (
+    TONES,
+    about,
+    amount,
+    change,
+    change_and_interval,
+    p_number,
+    p_value,
+    rate,
+    relative_change,
+    shown_on,
+)
+
+
+@view.register
+def compared(summary: Compared) -> list[Block]:
+    if not summary.contrasts:
+        return scoreboard(summary)
+    blocks = headline(summary)
+    for found in summary.contrasts:
+        blocks += [Heading(f"{found.candidate} against {found.baseline}"), *contrast_lines(found)]
+        if summary.by and found.slices:
+            blocks += _slices(found, summary.by)
+    return blocks
+
+
+def verdict_sentence(found: Contrast) -> str:
+    """The verdict, for a reader who knows no statistics."""
+    lead = found.difference.value
+    by = amount(lead, shown_on(found.metric, found.scale))
+    on = "" if found.metric == "mean" else f" on {found.metric}"
+    if found.verdict != "inconclusive":
+        where = " on these items" if found.difference.over == "these-items" else ""
+        return f"{found.candidate} is {found.verdict} than {found.baseline}{where}, by {by}{on}."
+    if lead == 0:
+        return f"Inconclusive: they are level{on}, which does not show that they are equal."
+    side = "ahead" if lead > 0 else "behind"
+    doubt = found.withheld or "that could be chance"
+    return f"Inconclusive: {found.candidate} is {by} {side}{on}, but {doubt}."
+
+
+def contrast_lines(found: Contrast) -> list[Block]:
+    scale = shown_on(found.metric, found.scale)
+    size = f"Difference: {change_and_interval(found.difference, scale)}"
+    if found.relative:
+        size += f"; relative to the baseline, {relative_change(found.relative)}"
+    lines = [f"{size}."]
+    if found.wins is not None and found.losses is not None:
+        lines.append(
+            f"On {count(found.items, 'shared item')} ({rate(found.baseline_score, scale)} to "
+            f"{rate(found.candidate_score, scale)}): better on {found.wins:,}, "
+            f"worse on {found.losses:,}."
+        )
+    if found.chance_ahead is None:
+        test = f"{found.test[:1].upper()}{found.test[1:]}: {p_value(found.p_value)}"
+        if p_number(found.p_adjusted) != p_number(found.p_value):
+            test += f"; adjusted, {p_value(found.p_adjusted)}"
+        lines.append(f"{test}.")
+    else:
+        apart = found.verdict != "inconclusive" or found.withheld
+        lines.append(
+            f"The probability that {found.candidate} is ahead is {rate(found.chance_ahead)}; "
+            f"the credible intervals {'do not overlap' if apart else 'overlap'}."
+        )
+    if found.bootstrap:
+        lines.append(f"By {found.bootstrap.method}: {change_and_interval(found.bootstrap, scale)}.")
+    if found.allowed:
+        lines.append(
+            f"With the unscored attempts, the difference is {change(found.allowed.worst, scale)} "
+            f"at worst and {change(found.allowed.best, scale)} at best."
+        )
+    if found.verdict == "inconclusive":
+        lines.append(what_would_settle(found))
+    return [Line(verdict_sentence(found), TONES[found.verdict]), *map(Line, lines)]
+
+
+def what_would_settle(found: Contrast) -> str:
+    if found.to_settle is None:
+        return "To settle it, complete the unscored attempts."
+    size = amount(found.to_settle.difference, shown_on(found.metric, found.scale))
+    if found.difference.value == 0:
+        return f"To detect a difference of {size} would take {_more(found)}."
+    return f"If the true difference is {size}, {_more(found)} would settle it."
+
+
+def _more(found: Contrast) -> str:
+    needs, ways = found.to_settle, []
+    if needs and needs.more_items:
+        ways.append(f"{about(needs.more_items)} more item{'s' * (needs.more_items > 1)}")
+    if needs and needs.more_trials:
+        ways.append(f"{about(needs.more_trials)} more trial{'s' * (needs.more_trials > 1)} an item")
+    return "about " + " or ".join(ways)
+
+
+def _slices(found: Contrast, tag: str) -> list[Block]:
+    scale = shown_on(found.metric, found.scale)
+    rows: list[list[str | Line]] = [
+        [
+            part.slice or "",
+            f"{part.items:,}",
+            rate(part.baseline_score, scale),
+            change_and_interval(part.difference, scale).replace(" points", ""),
+            p_number(part.p_adjusted),
+            Line(part.verdict, TONES[part.verdict]),
+            _short_need(part),
+        ]
+        for part in found.slices
+    ]
+    header = [tag, "items", "baseline", "difference", "p", "verdict", "to settle"]
+    return [
+        Grid(header, rows, "lrrrrlr"),
+        Line("Each p is adjusted for the number of slices (Holm); the intervals are not.", "note"),
+    ]
+
+
+def _short_need(part: Contrast) -> str:
+    if part.verdict != "inconclusive":
+        return ""
+    if part.to_settle is None:
+        return "complete it"
+    if part.to_settle.more_items:
+        return f"+{about(part.to_settle.more_items)} items"
+    return f"+{about(part.to_settle.more_trials or 1)} trials"

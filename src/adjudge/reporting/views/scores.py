@@ -1,0 +1,193 @@
+"""Each system's scores."""
+
+from collections.abc import Iterable
+
+from adjudge.analysis.scores import Scoreboard, SystemScore
+from adjudge.core.attempts import Status
+from adjudge.core.results import Scale
+from adjudge.core.text import count
+from adjudge.reporting.blocks import Block, Grid, Heading, Line
+from adjudge.reporting.views import view
+from adjudge.reporting.views.wording import QUESTIONS, rate, rate_and_interval, shown_on
+from adjudge.stats.estimate import Estimate
+
+_MISHAPS: dict[Status, str] = {
+    "no_answer": "unanswered",
+    "truncated": "truncated",
+    "refused": "refused",
+    "error": "failed",
+}
+# More metrics than this go one to a row, so that the table fits a terminal.
+_MOST_SIDE_BY_SIDE = 2
+
+
+@view.register
+def scoreboard(board: Scoreboard) -> list[Block]:
+    return [*headline(board), *_axes(board), *_slices(board)]
+
+
+def headline(board: Scoreboard) -> list[Block]:
+    """The scores, the counts of each status, and what the intervals mean."""
+    systems = board.systems
+    metrics = _metric_names(board)
+    repeated = any(system.trials != (1, 1) for system in systems)
+    header = ["system", "items", *(["trials"] if repeated else [])]
+    rows = [
+        ([s.name, f"{s.items:,}", *([_trials(s)] if repeated else [])], s.metrics, s.scale)
+        for s in systems
+    ]
+    blocks: list[Block] = [_table(header, rows, metrics), *status_lines(systems)]
+    estimates = [pair for system in systems for pair in system.metrics.items()]
+    blocks += interval_notes(estimates)
+    if clusters := {system.clusters for system in systems if system.clusters}:
+        units = count(min(clusters), "cluster") if len(clusters) == 1 else "clusters"
+        blocks.append(Line(f"The items come in {units}; each counts as one unit.", "note"))
+    if scale := next((system.scale for system in systems if system.scale), None):
+        blocks.append(Line(f"Means are on the scale {scale.low:g} to {scale.high:g}.", "note"))
+    return blocks + _noise(systems) + metric_notes(metrics)
+
+
+def status_lines(systems: Iterable[SystemScore]) -> list[Block]:
+    """What did not simply get an answer, and the scores that unscored attempts allow."""
+    blocks: list[Block] = []
+    for system in systems:
+        parts = [f"{n:,} {word}" for key, word in _MISHAPS.items() if (n := system.status[key])]
+        if parts:
+            text = f"{system.name}: {', '.join(parts)} of {count(system.attempts, 'attempt')}"
+            zero = sum(system.status[key] for key in _MISHAPS if key != "error")
+            if zero:
+                text += "; all but the failed score 0" if system.status["error"] else ", scored 0"
+            blocks.append(Line(f"{text}.", "bad" if system.status["error"] else "plain"))
+        if system.pending:
+            blocks.append(
+                Line(f"{system.name}: {count(system.pending, 'attempt')} not yet made.", "bad")
+            )
+        for metric, ends in system.allowed.items():
+            scale = shown_on(metric, system.scale)
+            worst, best = rate(ends.worst, scale), rate(ends.best, scale)
+            blocks.append(
+                Line(
+                    f"  Unscored attempts allow a {metric} of {worst} at worst and {best} at best."
+                )
+            )
+        if system.not_attempted:
+            items = count(system.not_attempted, "item")
+            blocks.append(Line(f"{system.name}: {items} not attempted, and outside its score."))
+    return blocks
+
+
+def interval_notes(estimates: Iterable[tuple[str, Estimate]]) -> list[Block]:
+    """Which question each metric's interval answers."""
+    asked: dict[tuple[float, str], dict[str, None]] = {}
+    for metric, estimate in estimates:
+        asked.setdefault((estimate.level, QUESTIONS[estimate.over]), {})[metric] = None
+    return [
+        Line(
+            f"In brackets{'' if len(asked) == 1 else ', for ' + ', '.join(metrics)}: "
+            f"a {level:.0%} interval for {question}.",
+            "note",
+        )
+        for (level, question), metrics in asked.items()
+    ]
+
+
+def metric_notes(metrics: Iterable[str]) -> list[Block]:
+    notes = {}
+    for metric in metrics:
+        if metric.startswith(("pass@", "plugin-pass@")) and not metric.endswith("@1"):
+            notes["pass@"] = (
+                "pass@k needs a selector to pick out the right trial; "
+                "it is not the reliability of one call."
+            )
+        if metric.startswith("plugin-"):
+            notes["plugin"] = "plugin-pass@k is biased low."
+        if metric.startswith("pass^"):
+            notes["pass^"] = "pass^k is the chance that all k trials pass."
+        if metric == "bayes":
+            notes["bayes"] = (
+                "Bayes@N shrinks each item toward the middle: "
+                "it ranks systems, and does not estimate accuracy."
+            )
+    return [Line(note, "note") for note in notes.values()]
+
+
+def _metric_names(board: Scoreboard) -> list[str]:
+    return list(
+        {name: None for system in board.systems for name in (*system.metrics, *system.allowed)}
+    )
+
+
+def _trials(system: SystemScore) -> str:
+    fewest, most = system.trials
+    return f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
+
+
+def _table(
+    header: list[str],
+    rows: list[tuple[list[str], dict[str, Estimate], Scale | None]],
+    metrics: list[str],
+    labels: int = 1,
+) -> Grid:
+    """`rows` holds the leading cells, of which the first `labels` are text, and the estimates."""
+
+    def cell(estimates: dict[str, Estimate], metric: str, scale: Scale | None) -> str:
+        found = estimates.get(metric)
+        return rate_and_interval(found, shown_on(metric, scale)) if found else "not scored"
+
+    align = "l" * labels + "r" * (len(header) - labels)
+    if len(metrics) <= _MOST_SIDE_BY_SIDE:
+        wide = [[*start, *(cell(found, m, scale) for m in metrics)] for start, found, scale in rows]
+        return Grid([*header, *metrics], wide, align + "r" * len(metrics))
+    tall = [
+        [
+            *(start if metric == metrics[0] else [""] * len(start)),
+            metric,
+            cell(found, metric, scale),
+        ]
+        for start, found, scale in rows
+        for metric in metrics
+    ]
+    return Grid([*header, "metric", "score"], tall, align + "lr")
+
+
+def _noise(systems: list[SystemScore]) -> list[Block]:
+    shares = sorted(s.trial_share for s in systems if s.trial_share is not None)
+    if not shares:
+        return []
+    least, most = f"{shares[0]:.0%}", f"{shares[-1]:.0%}"
+    span = least if least == most else f"{least} to {most}"
+    return [
+        Line(f"Trials cause {span} of the noise in the mean; only more items cut the rest.", "note")
+    ]
+
+
+def _axes(board: Scoreboard) -> list[Block]:
+    rows = [
+        [axis, system.name, rate_and_interval(estimate, system.scale)]
+        for system in board.systems
+        for axis, estimate in system.axes.items()
+    ]
+    rows.sort(key=lambda row: row[0])
+    return (
+        [Heading("By rubric axis"), Grid(["axis", "system", "mean"], rows, "llr")] if rows else []
+    )
+
+
+def _slices(board: Scoreboard) -> list[Block]:
+    if board.by is None:
+        return []
+    named = len(board.systems) > 1
+    order = list({part.name: None for system in board.systems for part in system.slices})
+    place = {name: position for position, name in enumerate(order)}
+    rows = [
+        (
+            [part.name, *([system.name] if named else []), f"{part.items:,}"],
+            part.metrics,
+            system.scale,
+        )
+        for system in board.systems
+        for part in system.slices
+    ]
+    rows.sort(key=lambda row: place[row[0][0]])
+    header = [board.by, *(["system"] if named else []), "items"]
+    return [Heading(f"By {board.by}"), _table(header, rows, _metric_names(board), len(header) - 1)]
