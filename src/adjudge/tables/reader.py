@@ -1,63 +1,110 @@
 """Reads a table row by row, under the column names that the caller asks for."""
 
-import csv
-import gzip
-import json
-import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import ast
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from adjudge.core.errors import InputError
+from msgspec import Struct
 
-TableSource = str | os.PathLike[str] | Iterable[Mapping[str, Any]]
+from adjudge.core.errors import InputError, some, unknown
+from adjudge.core.text import one_line
+from adjudge.tables.cells import as_label, as_number, as_text
+from adjudge.tables.decoding import TextFile
+from adjudge.tables.json_files import JsonFile, parse_json
+from adjudge.tables.sources import TableSource, open_records
+
+_LONGEST_LITERAL = 100_000
+_JOINER = "+"
 
 
-@dataclass(slots=True)
-class Row:
+class Row(Struct, gc=False):
     table: str
     line: int
     values: dict[str, Any]
+    decimal_comma: bool = False
 
     def error(self, cause: str) -> InputError:
         return InputError(f"{self.table}, row {self.line}: {cause}")
 
     def text(self, column: str) -> str | None:
-        """The cell as text, or None where it is empty."""
-        value = self.values.get(column)
-        return None if value is None or value == "" else str(value)
+        """The cell as text, exactly as written, or None where it is empty."""
+        return as_text(self.values.get(column))
+
+    def label(self, column: str) -> str | None:
+        """The cell as an id, name or tag: without padding, and 7.0 from a frame as `7`."""
+        return as_label(self.values.get(column))
 
     def required(self, column: str) -> str:
-        if (text := self.text(column)) is None:
+        if (text := self.text(column)) is None or text.isspace():
             raise self.error(f"{column!r} is empty")
         return text
 
     def number(self, column: str) -> float | None:
-        """The cell as a number, or None where it is empty."""
-        text = self.text(column)
+        """The cell as a number (also `yes`, `50%` or `0,5`), or None where it is empty."""
         try:
-            return None if text is None else float(self.values[column])
-        except (TypeError, ValueError):
-            raise self.error(f"{column!r} is {text!r}, not a number") from None
+            return as_number(self.values.get(column), self.decimal_comma)
+        except ValueError as error:
+            raise self.error(f"{column!r} {error}") from None
 
     def texts(self, column: str) -> tuple[str, ...]:
-        """The cell as a list of texts."""
-        value = self.values.get(column) or ()
-        return tuple(map(str, json.loads(value) if isinstance(value, str) else value))
+        """The cell as a list of texts: a list, one in JSON or Python notation, or `a|b|c`."""
+        value = self.values.get(column)
+        if isinstance(value, str):
+            value = self._split(column, value.strip())
+        elif isinstance(value, Mapping):
+            value = value.get("text", value.values())
+        elif as_text(value) is None:
+            return ()
+        if isinstance(value, str) or not isinstance(value, Iterable):
+            raise self.error(f"{column!r} is {one_line(str(value), 40)!r}, not a list")
+        return tuple(as_text(part) or "" for part in value)
+
+    def _split(self, column: str, text: str) -> Any:
+        if text.startswith("[") and text.endswith("]"):
+            with suppress(InputError):
+                return parse_json(text, self.table)
+            # numpy prints no commas, and Python would join such neighbours into one string.
+            if len(text) < _LONGEST_LITERAL and not re.search(r"""['"]\s+['"]""", text):
+                with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+                    return ast.literal_eval(text)
+        elif not text:
+            return ()
+        elif mark := next((mark for mark in "\n|" if mark in text), None):
+            return [part.strip() for part in text.split(mark)]
+        raise self.error(f'{column!r} is {one_line(text, 40)!r}; write a list as ["a", "b"] or a|b')
 
 
 @dataclass
 class Table:
-    """Rows can be iterated once."""
+    """Each use of `rows` starts from the top. `origins` gives the file's own name for a field."""
 
     name: str
     columns: list[str]
-    rows: Iterator[Row]
+    origins: dict[str, str]
+    _start: Callable[[], Iterator[Row]]
+
+    @property
+    def rows(self) -> Iterator[Row]:
+        return self._start()
+
+    def lacks(self, field: str, hint: str = "") -> InputError:
+        names = some((repr(one_line(self.origins.get(c, c), 30)) for c in self.columns), 12)
+        return InputError(
+            f"{self.name}: has no {field!r} column, only {names}; "
+            f"name it with --column {field}=COLUMN{hint}"
+        )
+
+
+def folded(name: object) -> str:
+    """A column's name without regard to letter case, spaces, hyphens and underscores."""
+    return re.sub(r"[\s_\-\ufeff\u200b]+", "", str(name).casefold())
 
 
 def read_table(
-    source: TableSource,
+    source: TableSource | JsonFile | TextFile,
     fields: Mapping[str, Sequence[str]] | None = None,
     *,
     required: Sequence[str] = (),
@@ -67,37 +114,83 @@ def read_table(
     """Opens a table.
 
     `fields` gives each wanted column's other usual names, best first; `columns` is the user's own
-    mapping from a field to a column. Other columns keep their names. `header` names the columns of
-    a file that has no header row.
+    mapping from a field to a column, or to several joined by `+`. Other columns keep their names.
+    `header` names the columns of a file that has no header row.
     """
-    if isinstance(source, str | os.PathLike):
-        name, records = str(source), _records(Path(source), header)
-    else:
-        name, records = "the table", list(enumerate(map(dict, source), 1))
-    present = list(dict.fromkeys(key for _, record in records for key in record))
-    renamed = {}
-    for field, others in (fields or {}).items():
-        names = [(columns or {}).get(field, field), *others]
-        if found := next((n for n in names if n in present and n not in renamed), None):
-            renamed[found] = field
-    known = [renamed.get(column, column) for column in present]
+    wanted = {field: () for field in required} | dict(fields or {})
+    chosen = dict(columns or {})
+    for field in chosen.keys() - wanted.keys():
+        raise InputError(f"--column: {unknown('field', field, wanted)}")
+    field_of = {
+        folded(name): field for field, others in wanted.items() for name in (field, *others)
+    }
+    for field, column in chosen.items():
+        field_of |= {folded(part): field for part in (column, *column.split(_JOINER))}
+
+    def fit(names: Iterable[Any]) -> int:
+        return len({field_of.get(folded(str(name)[:200])) for name in names} - {None})
+
+    records = open_records(source, fit, header)
+    if required and not records.columns:
+        raise InputError(f"{records.name}: has no rows")
+    origins, joined = _assign(records.name, records.columns, wanted, chosen)
+    renamed = {column: field for field, column in origins.items()}
+    # A column that the user's mapping has displaced must not pass for the field.
+    names = [
+        renamed.get(column)
+        or (f"{column} (column)" if column in origins or column in joined else column.strip())
+        for column in records.columns
+    ]
+    if len(set(names)) < len(names):
+        raise InputError(f"{records.name}: two columns have the same name")
+    name_of = dict(zip(records.columns, names, strict=True))
+
+    def rows() -> Iterator[Row]:
+        for line, values in records.rows(names):
+            for field, parts in joined.items():
+                labels = [as_label(values.get(name_of[part])) or "" for part in parts]
+                values = {**values, field: "/".join(labels) if any(labels) else None}
+            yield Row(records.name, line, values, records.decimal_comma)
+
+    origins |= {field: chosen[field] for field in joined}
+    table = Table(records.name, [*names, *joined], origins, rows)
     for field in required:
-        if field not in known:
-            raise InputError(f"{name}: has no {field!r} column")
-    rows = (
-        Row(name, line, {renamed.get(key, key): value for key, value in record.items()})
-        for line, record in records
-    )
-    return Table(name, known, rows)
+        if field not in origins:
+            raise table.lacks(field)
+    return table
 
 
-def _records(path: Path, header: Sequence[str] | None) -> list[tuple[int, dict[str, Any]]]:
-    if not path.is_file():
-        raise InputError(f"{path}: no such file")
-    opener: Any = gzip.open if path.suffix == ".gz" else open
-    with opener(path, "rt", encoding="utf-8-sig", newline="") as file:
-        if ".csv" in path.suffixes:
-            reader = csv.DictReader(file, header)
-            return [(reader.line_num, record) for record in reader]
-        lines = enumerate(file.read().split("\n"), 1)
-        return [(number, json.loads(line)) for number, line in lines if line.strip()]
+def _assign(
+    name: str, present: list[str], wanted: Mapping[str, Sequence[str]], chosen: Mapping[str, str]
+) -> tuple[dict[str, str], dict[str, list[str]]]:
+    """The column of each field that has one, and the columns of each field that joins several."""
+    spellings: dict[str, list[str]] = {}
+    for column in present:
+        spellings.setdefault(folded(column), []).append(column)
+
+    def find(column: str) -> str | None:
+        alike = spellings.get(folded(column), [])
+        if len(alike) > 1 and column not in alike:
+            raise InputError(f"{name}: the columns {some(map(repr, alike))} mean the same")
+        return column if column in alike else next(iter(alike), None)
+
+    origins: dict[str, str] = {}
+    joined: dict[str, list[str]] = {}
+    for field, column in chosen.items():
+        parts = [column] if find(column) else column.split(_JOINER)
+        found = [find(part) for part in parts]
+        if None in found:
+            raise InputError(f"{name}: {unknown('column', parts[found.index(None)], present)}")
+        if len(parts) > 1 or found[0] in origins.values():
+            joined[field] = list(filter(None, found))
+        else:
+            origins[field] = str(found[0])
+    # A column named as a field is that field, before any other field can claim it.
+    claims = [(field, field) for field in wanted]
+    claims += [(field, other) for field, others in wanted.items() for other in others]
+    for field, usual in claims:
+        if field not in origins and field not in joined:
+            match = find(usual)
+            if match is not None and match not in origins.values():
+                origins[field] = match
+    return origins, joined

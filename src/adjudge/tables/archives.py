@@ -1,0 +1,66 @@
+"""Reads the members of a ZIP file within the size limits, zstd ones too."""
+
+import struct
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import zstandard
+
+from adjudge.core.errors import InputError
+from adjudge.tables import limits
+
+_ZSTD = 93
+_LOCAL_HEADER = struct.Struct("<26xHH")  # Ends with the lengths of the name and of the extra field.
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    zstandard.ZstdError,
+    struct.error,
+    EOFError,
+    OSError,
+    RuntimeError,
+    ValueError,
+)
+
+
+class Archive:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with self._guarded(), zipfile.ZipFile(path) as archive:
+            # Of two members with one name, the last counts.
+            self.members = {member.filename: member for member in archive.infolist()}
+        unpacked = sum(member.file_size for member in self.members.values())
+        limits.check_unpacked(path, path.stat().st_size, unpacked)
+
+    def read(self, name: str) -> bytes:
+        member = self.members[name]
+        limits.check_document(f"{self.path}, {name}", member.file_size)
+        with self._guarded(), self.path.open("rb") as file:
+            file.seek(member.header_offset)
+            file.seek(sum(_LOCAL_HEADER.unpack(file.read(_LOCAL_HEADER.size))), 1)
+            data = _unpack(file.read(member.compress_size), member)
+            if len(data) != member.file_size or zlib.crc32(data) != member.CRC:
+                raise zipfile.BadZipFile
+            return data
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        try:
+            yield
+        except _DAMAGE:
+            raise InputError(f"{self.path}: the ZIP archive is cut short or damaged") from None
+
+
+def _unpack(packed: bytes, member: zipfile.ZipInfo) -> bytes:
+    """Never yields more than a byte beyond the declared size, whatever the data holds."""
+    most = member.file_size + 1
+    if member.compress_type == _ZSTD:
+        return (
+            zstandard.ZstdDecompressor().stream_reader(packed, read_across_frames=True).read(most)
+        )
+    if member.compress_type == zipfile.ZIP_DEFLATED:
+        return zlib.decompressobj(-zlib.MAX_WBITS).decompress(packed, most)
+    return packed
