@@ -1,0 +1,268 @@
+"""Finds the program that a reply commits to."""
+
+import ast
+import copy
+import re
+
+from adjudge.graders.code.blocks import Block, split
+from adjudge.graders.code.pieces import Piece, read_pieces
+from adjudge.graders.code.syntax import (
+    BUILT_IN,
+    Definition,
+    Function,
+    Import,
+    all_nodes,
+    bound,
+    free,
+    is_unwritten,
+    returns,
+    unparse,
+    used,
+)
+from adjudge.graders.code.task import Task
+
+_END_OF_TEXT = re.compile(r"<[|｜][\w▁ ]+[|｜]>|</s>|<EOT>|<eos>|<end_of_turn>|<file_sep>")
+_INLINE_CODE = re.compile(r"`((?:def|return) [^`]+)`")
+_CORRECTION = re.compile(
+    r"\b(instead(?! of)|fix(ed)?|correct(ed|ion)?|final|revised|updated|actually|should be|"
+    r"replace|better|use this)\b",
+    re.IGNORECASE,
+)
+_REMARK = re.compile(
+    r"\b(do not|don['’]t|never|avoid|mistake|pitfall|wrong|incorrect|buggy|would fail|"
+    r"for (comparison|contrast|reference))\b",
+    re.IGNORECASE,
+)
+_NEXT_QUESTION = re.compile(r"^[#* ]*(Question|Q|Problem|Exercise|Task|User|Human) ?\d*[*]*:", re.I)
+_ENDS_THE_PROCESS = frozenset(["exit", "quit", "_exit", "SystemExit", "abort", "kill"])
+
+
+def extract(reply: str, task: Task) -> str | None:
+    """The source to run after the item's own code, or None if the reply has no code."""
+    reply = _before_end_of_text(reply.replace("\r\n", "\n").removeprefix("\ufeff"))
+    pieces = list(read_pieces(split(reply)))
+    if not pieces:
+        pieces = list(read_pieces(Block(code, True) for code in _INLINE_CODE.findall(reply)))
+    if not pieces:
+        return None
+    pieces = [_without_wrapper(piece, task) for piece in pieces]
+    answer = _choose(pieces, task)
+    if answer.is_broken:
+        return answer.text.lstrip() if task.stub is None else _as_continuation(answer, task)
+    try:
+        return unparse(_assemble(answer, pieces, task))
+    except (RecursionError, ValueError):  # Too deep or too odd to write out again.
+        return _as_continuation(answer, task)
+
+
+def _before_end_of_text(reply: str) -> str:
+    for found in _END_OF_TEXT.finditer(reply):
+        line = reply[reply.rfind("\n", 0, found.start()) + 1 : found.start()]
+        in_string = line.count('"') % 2 or line.count("'") % 2
+        if not in_string and reply[: found.start()].strip():
+            return reply[: found.start()]
+    return reply
+
+
+def _without_wrapper(piece: Piece, task: Task) -> Piece:
+    """A whole definition that is merely indented is not a body."""
+    if piece.body and not returns(piece.body):
+        is_method = task.stub and isinstance(task.stub, ast.ClassDef)
+        if (bound(piece.body) & task.wanted and not is_method) or task.stub is None:
+            return piece._replace(body=[], rest=piece.body + piece.rest)
+    return piece
+
+
+def _choose(pieces: list[Piece], task: Task) -> Piece:
+    """A correction replaces an answer. A remark, a quotation or an invented question does not."""
+    answer: Piece | None = None
+    for piece in pieces:
+        defines = _defines(piece, task)
+        if not defines and not (task.stub and _is_body(piece, first=piece is pieces[0])):
+            continue
+        if answer is None:
+            answer = piece
+        elif _NEXT_QUESTION.match(piece.introduction):
+            break
+        elif _replaces(piece, answer, defines=defines):
+            answer = piece
+    return answer or next((piece for piece in pieces if piece.fenced), pieces[0])
+
+
+def _defines(piece: Piece, task: Task) -> bool:
+    if piece.is_broken:
+        names = re.findall(r"^\s*(?:async def|def|class) (\w+)\b.*\n\s*\S", piece.text, re.M)
+        return bool(task.wanted.intersection(names))
+    return bool(task.wanted & bound(s for s in piece.rest if _implements(s)))
+
+
+def _implements(statement: ast.stmt) -> bool:
+    return not is_unwritten(statement) and not isinstance(statement, Import)
+
+
+def _is_body(piece: Piece, *, first: bool) -> bool:
+    if piece.is_broken:
+        return piece.text[0].isspace() and (first or piece.fenced)
+    return returns(piece.body) or (first and bool(piece.body))
+
+
+def _replaces(later: Piece, answer: Piece, *, defines: bool) -> bool:
+    last_sentence = re.split(r"(?<=[.!?])\s", later.introduction)[-1]
+    if _CORRECTION.search(last_sentence):
+        return True
+    if _REMARK.search(last_sentence) and not re.search(r"\bto avoid\b", last_sentence, re.I):
+        return bool(_REMARK.search(answer.introduction))
+    if not later.fenced and not later.introduction.rstrip("* ").endswith(":"):
+        return False
+    if answer.body and not answer.fenced and not answer.introduction:
+        return bool(_CORRECTION.search(later.introduction))  # Otherwise a completion ran on.
+    if defines:
+        return True
+    is_quotation = "".join(later.text.split()) in "".join(answer.text.split())
+    return bool(answer.body or _CORRECTION.search(later.introduction)) and not is_quotation
+
+
+def _assemble(answer: Piece, pieces: list[Piece], task: Task) -> list[ast.stmt]:
+    if task.stub and answer.body and not (answer.fenced and _defines(answer, task)):
+        program = [_graft(task.stub, answer.body)]
+        run_on = [s for s in answer.rest if not _redefines(s, task) and not returns([s])]
+        run_on = _without_demonstration(program + run_on, task)[1:]
+        kept = _needed(run_on, program, task) + [s for s in run_on if _ends_the_process(s)]
+        program = _in_working_order(program, [s for s in run_on if s in kept])
+    elif task.stub and not _defines(answer, task) and not _has_definition(answer.rest):
+        program = [_graft(task.stub, answer.rest)]
+    else:
+        program = _without_demonstration(answer.rest or answer.body, task)
+    at = next(at for at, piece in enumerate(pieces) if piece is answer)
+    if len(pieces) > 1:
+        program = _with_other_pieces(program, pieces[:at], pieces[at + 1 :], task)
+    return sorted(program, key=lambda s: getattr(s, "module", None) != "__future__")
+
+
+def _with_other_pieces(
+    program: list[ast.stmt], earlier: list[Piece], later: list[Piece], task: Task
+) -> list[ast.stmt]:
+    """Adds the imports and helpers that the answer needs from the rest of the reply."""
+    offered = [s for piece in earlier + later for s in piece.rest if _is_declaration(s)]
+    latest = {name: s for s in offered for name in bound([s])}
+    defined = bound(s for s in program if not is_unwritten(s))
+    corrected = [
+        statement
+        for piece in later
+        if _CORRECTION.search(piece.introduction)
+        for statement in piece.rest
+        if isinstance(statement, Function) and statement.name in defined - task.wanted
+    ]
+    program = program + corrected
+    missing = [
+        statement
+        for statement in offered
+        if isinstance(statement, Import)
+        or any(latest[name] is statement for name in bound([statement]) - defined)
+    ]
+    missing = [s for s in missing if not (bound([s]) & task.wanted and isinstance(s, Import))]
+    return _in_working_order(program, _needed(missing, program, task))
+
+
+def _needed(offered: list[ast.stmt], program: list[ast.stmt], task: Task) -> list[ast.stmt]:
+    """Those of `offered` that define or fill in a name which the program or the tests use."""
+    if not offered:
+        return []
+    names = free(program) | (task.needed - bound(program)) | _globals(program)
+    chosen: list[ast.stmt] = []
+    while found := [s for s in offered if s not in chosen and _provides(s) & (names | {"*"})]:
+        chosen += found
+        names |= free(found)
+    return [statement for statement in offered if statement in chosen]
+
+
+def _provides(statement: ast.stmt) -> set[str]:
+    if isinstance(statement, Definition | Import):
+        return bound([statement])
+    changed = {
+        node.value.id
+        for node in ast.walk(statement)
+        if isinstance(node, ast.Attribute | ast.Subscript) and isinstance(node.value, ast.Name)
+    }
+    return bound([statement]) | changed
+
+
+def _globals(program: list[ast.stmt]) -> set[str]:
+    return {name for n in all_nodes(program) if isinstance(n, ast.Global) for name in n.names}
+
+
+def _in_working_order(program: list[ast.stmt], additions: list[ast.stmt]) -> list[ast.stmt]:
+    """Additions go first, for decorators and annotations, unless they build on the program."""
+    defined = bound(program)
+    late = next(
+        (
+            at
+            for at, statement in enumerate(additions)
+            if not isinstance(statement, Function) and used([statement]) & defined
+        ),
+        len(additions),
+    )
+    return additions[:late] + program + additions[late:]
+
+
+def _without_demonstration(statements: list[ast.stmt], task: Task) -> list[ast.stmt]:
+    """Drops the reply's own trial calls and assertions: only the item's tests count."""
+    if all(isinstance(statement, Definition | Import) for statement in statements):
+        return statements
+    definitions = [s for s in statements if isinstance(s, Definition)]
+    essential = free(list(definitions)) | task.needed | task.wanted
+    tried = set(task.wanted) | {"input", "unittest", "doctest", "pytest"}
+    known = bound(statements) | task.given_names | BUILT_IN
+    kept: list[ast.stmt] = []
+    for statement in statements:
+        names = used([statement])
+        if isinstance(statement, Definition):
+            if statement.name not in task.wanted and names & tried:
+                tried.add(statement.name)
+        elif names & tried or ("*" not in known and free([statement]) - known):
+            is_use = bound([statement]) & essential - BUILT_IN
+            if not is_use and not _ends_the_process(statement):
+                tried |= bound([statement])
+                continue
+        kept.append(statement)
+    return kept
+
+
+def _ends_the_process(statement: ast.stmt) -> bool:
+    """An early exit is a failure, so it is never tidied away."""
+    if isinstance(statement, Definition):
+        return False
+    names = (
+        getattr(node, "id", None) or getattr(node, "attr", None) for node in ast.walk(statement)
+    )
+    return not _ENDS_THE_PROCESS.isdisjoint(names)
+
+
+def _redefines(statement: ast.stmt, task: Task) -> bool:
+    return isinstance(statement, Definition) and statement.name in task.wanted | task.helpers
+
+
+def _is_declaration(statement: ast.stmt) -> bool:
+    declares = isinstance(statement, Definition | Import | ast.Assign | ast.AnnAssign)
+    return declares and not is_unwritten(statement)
+
+
+def _has_definition(statements: list[ast.stmt]) -> bool:
+    return any(isinstance(statement, Definition) for statement in statements)
+
+
+def _graft(stub: Definition, body: list[ast.stmt]) -> ast.stmt:
+    """`stub` with `body` in its open function, which in a class is the last method."""
+    whole = copy.copy(stub)
+    if isinstance(stub, ast.ClassDef):
+        last = stub.body[-1]
+        assert isinstance(last, Function)
+        added = body if last.name in bound(body) and not returns(body) else [_graft(last, body)]
+        whole.body = [*stub.body[:-1], *added]
+    else:
+        whole.body = [*(s for s in stub.body if isinstance(s, Import)), *body]
+    return whole
+
+
+def _as_continuation(piece: Piece, task: Task) -> str:
+    return f"{task.opening}\n{piece.text}" if piece.text[0].isspace() else piece.text

@@ -1,0 +1,84 @@
+"""The graders `code` and `code-strict`."""
+
+from adjudge.core.attempts import Attempt, Grade
+from adjudge.core.errors import InputError
+from adjudge.core.items import Item, content_hash
+from adjudge.core.text import one_line, well_formed
+from adjudge.graders.code.extraction import extract
+from adjudge.graders.code.task import Task, read_task
+from adjudge.graders.grader import Grader
+from adjudge.graders.outcomes import UNFINISHED
+from adjudge.graders.reasoning import visible_text
+from adjudge.sandbox import Outcome, Sandbox, SandboxFailure
+
+_NO_CODE = Grade(0.0, "no_answer", note="the reply holds no code")
+
+
+class CodeGrader(Grader):
+    """`strict` appends the reply to the prompt untouched, as the HumanEval harness does."""
+
+    def __init__(self, strict: bool = False, unsafe_no_sandbox: bool = False) -> None:
+        self.name = "code-strict" if strict else "code"
+        # More than one for each worker, so that none waits while a reply is being read.
+        self.concurrency = 4 * Sandbox.size()
+        self._strict = strict
+        self._confined = not unsafe_no_sandbox
+        self._sandbox: Sandbox | None = None
+        self._tasks: dict[tuple[str, str | None], Task] = {}
+
+    def check(self, item: Item) -> None:
+        self._task(item)
+
+    async def open(self) -> None:
+        self._sandbox = Sandbox(confined=self._confined)
+        try:
+            await self._sandbox.open()
+        except SandboxFailure as failure:
+            await self.close()
+            if not self._confined:
+                raise InputError(f"cannot run programs: {failure}") from failure
+            raise InputError(
+                f"code is graded in a sandbox, which does not work here: {failure}. Grade on "
+                "another machine, or pass --unsafe-no-sandbox to let the model's code run with "
+                "your own access to files and the network"
+            ) from failure
+
+    async def close(self) -> None:
+        sandbox, self._sandbox = self._sandbox, None
+        if sandbox:
+            sandbox.close()
+
+    async def grade(self, item: Item, attempt: Attempt) -> Grade:
+        assert self._sandbox, "open() comes first"
+        task = self._task(item)
+        if self._strict:
+            program, answer = task.opening + attempt.response, attempt.response
+        elif (reply := visible_text(attempt.response)) is None:
+            return UNFINISHED
+        elif (found := extract(reply, task)) is None:
+            return _NO_CODE
+        else:
+            program = answer = found
+        try:
+            outcome = await self._sandbox.run(task.job._replace(program=program))
+        except SandboxFailure as failure:
+            return Grade(None, "error", category="sandbox", note=str(failure))
+        return Grade(
+            float(outcome.category == "passed"),
+            answer=well_formed(answer),
+            category=outcome.category,
+            note=_note(outcome, task),
+        )
+
+    def _task(self, item: Item) -> Task:
+        key = (content_hash(item), item.tags.get("time_limit"))
+        if key not in self._tasks:
+            self._tasks[key] = read_task(item)
+        return self._tasks[key]
+
+
+def _note(outcome: Outcome, task: Task) -> str | None:
+    if not 0 < outcome.line <= len(task.test_lines):
+        return one_line(outcome.note) or None
+    test = one_line(task.test_lines[outcome.line - 1], 160)
+    return f"{one_line(outcome.note, 140)}, at line {outcome.line} of the tests: {test}"

@@ -1,0 +1,138 @@
+"""Rewrites an item's tests so that all of them run, and on honest values only."""
+
+import ast
+
+from adjudge.core.errors import InputError
+from adjudge.graders.code.syntax import Definition, Function, all_nodes, own_nodes, parse, used
+from adjudge.sandbox.inside.protocol import HONEST, MODULE, RUN_CASE
+
+_COMPARING_CALLS = ("assert", "allclose", "isclose", "array_equal", "eq", "approx")
+
+
+def parse_listed(source: str) -> list[ast.stmt]:
+    """Also reads a list of assertions that a table has flattened into its text."""
+    statements = parse(source)
+    match statements:
+        case [ast.Expr(ast.List(elements))] if elements:
+            lines = [getattr(element, "value", None) for element in elements]
+            if all(isinstance(line, str) for line in lines):
+                return parse("\n".join(map(str, lines)))
+    return statements
+
+
+def complete(tests: list[ast.stmt], entry_point: str) -> list[ast.stmt]:
+    """Adds a call to each test that is only defined, which would otherwise pass unrun."""
+    tests = [_WithoutRunner().visit(statement) for statement in tests]
+    mentioned = used(tests)
+    calls: list[ast.stmt] = []
+    for statement in tests:
+        if isinstance(statement, ast.ClassDef):
+            if _is_test_class(statement) and statement.name not in mentioned:
+                calls.append(_call(RUN_CASE, statement.name, statement))
+        elif isinstance(statement, Function) and statement.name not in mentioned:
+            parameters = len(statement.args.args) - len(statement.args.defaults)
+            if statement.name == "check" and parameters == 1:
+                if not entry_point:
+                    raise InputError("its tests define check(); name the function in 'entry_point'")
+                calls.append(_call("check", entry_point, statement))
+            elif statement.name.startswith("test") or statement.name == "check":
+                if parameters and "patch" not in "".join(
+                    map(ast.unparse, statement.decorator_list)
+                ):
+                    raise InputError(f"{statement.name}() takes arguments, which nothing supplies")
+                calls.append(_call(RUN_CASE, statement.name, statement))
+    if not _can_fail(tests + calls):
+        raise InputError("its tests run no assertion, so a wrong program would pass")
+    return tests + calls
+
+
+def refereed(tests: list[ast.stmt]) -> list[ast.stmt]:
+    """Passes every operand through the sandbox's referee."""
+    for node in list(all_nodes(tests)):
+        if isinstance(node, ast.Compare):
+            if not all(isinstance(operator, ast.Is | ast.IsNot) for operator in node.ops):
+                node.left, *node.comparators = map(_checked, [node.left, *node.comparators])
+        elif isinstance(node, ast.BinOp):
+            node.left, node.right = _checked(node.left), _checked(node.right)
+        elif isinstance(node, ast.Call) and _compares(node.func):
+            node.args = list(map(_checked, node.args))
+    return tests
+
+
+def imported_from_program(tests: list[ast.stmt]) -> set[str]:
+    names = set()
+    for node in all_nodes(tests):
+        if isinstance(node, ast.ImportFrom) and node.module == MODULE:
+            names |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.Attribute) and getattr(node.value, "id", None) == MODULE:
+            names.add(node.attr)
+    return names - {"*"}
+
+
+def imports_program(tests: list[ast.stmt]) -> bool:
+    return any(isinstance(node, ast.alias) and node.name == MODULE for node in all_nodes(tests))
+
+
+def wildcards(tests: list[ast.stmt]) -> set[str]:
+    """`unittest.mock.ANY`, if the tests use it themselves."""
+    names = (getattr(node, "id", None) or getattr(node, "attr", None) for node in all_nodes(tests))
+    return {"ANY"}.intersection(names)
+
+
+class _WithoutRunner(ast.NodeTransformer):
+    """`unittest.main()` would find no tests and exit."""
+
+    def visit_Expr(self, node: ast.Expr) -> ast.stmt:
+        for inner in ast.walk(node):
+            match inner:
+                case ast.Attribute(ast.Name("unittest" | "pytest"), "main"):
+                    return ast.copy_location(ast.Pass(), node)
+        return node
+
+
+def _is_test_class(definition: ast.ClassDef) -> bool:
+    return any(isinstance(s, Function) and s.name.startswith("test") for s in definition.body)
+
+
+def _can_fail(tests: list[ast.stmt]) -> bool:
+    """Whether something runs, and something asserts."""
+    acts = ast.Assert | ast.Raise | ast.Call
+    runs = any(isinstance(node, acts) for node in own_nodes(tests))
+    return runs and any(map(_asserts, all_nodes(tests)))
+
+
+def _asserts(node: ast.AST) -> bool:
+    if isinstance(node, ast.Call):
+        return _name(node.func).startswith(
+            ("assert", "fail", "raises", "check", "verify", "expect")
+        )
+    return isinstance(node, ast.Assert | ast.Raise)
+
+
+def _compares(function: ast.expr) -> bool:
+    name = _name(function)
+    return name.startswith(_COMPARING_CALLS) and not name.startswith(("assertIs", "assertRaises"))
+
+
+def _name(function: ast.expr) -> str:
+    return str(getattr(function, "attr", None) or getattr(function, "id", ""))
+
+
+def _call(function: str, argument: str, place: Definition) -> ast.stmt:
+    value = ast.parse(argument, mode="eval").body
+    statement = ast.Expr(ast.Call(ast.Name(function, ast.Load()), [value], []))
+    for node in ast.walk(statement):
+        ast.copy_location(node, place)
+    return statement
+
+
+def _checked(operand: ast.expr) -> ast.expr:
+    if isinstance(operand, ast.Starred) or _is_literal(operand):
+        return operand
+    return ast.copy_location(ast.Call(ast.Name(HONEST, ast.Load()), [operand], []), operand)
+
+
+def _is_literal(node: ast.expr) -> bool:
+    if isinstance(node, ast.List | ast.Tuple | ast.Set):
+        return all(map(_is_literal, node.elts))
+    return isinstance(node, ast.Constant)

@@ -1,0 +1,156 @@
+"""What an item asks for, and how its program is tested."""
+
+import ast
+import marshal
+import math
+import re
+import warnings
+from dataclasses import dataclass
+
+from adjudge.core.errors import InputError
+from adjudge.core.items import Item
+from adjudge.graders.code import hidden_tests
+from adjudge.graders.code.blocks import split
+from adjudge.graders.code.syntax import (
+    BUILT_IN,
+    Definition,
+    Import,
+    bound,
+    free,
+    is_unwritten,
+    parse,
+    used,
+)
+from adjudge.sandbox import Job
+from adjudge.sandbox.inside.protocol import GIVEN, TESTS
+
+DEFAULT_SECONDS = 10.0
+
+
+@dataclass(frozen=True)
+class Task:
+    opening: str  # The code in the prompt that a completion continues, if there is any.
+    stub: Definition | None  # The definition that it leaves open.
+    wanted: frozenset[str]  # Code that defines one of these is an answer.
+    needed: frozenset[str]  # What the tests use and nothing but the program can define.
+    helpers: frozenset[str]
+    given_names: frozenset[str]
+    test_lines: list[str]
+    job: Job  # With an empty program.
+
+
+def read_task(item: Item) -> Task:
+    """Raises InputError if no program could be judged by this item."""
+    try:
+        return _read(item)
+    except InputError as error:
+        raise InputError(f"item {item.id}: {error}") from None
+
+
+def _read(item: Item) -> Task:
+    source = _text(item.extra.get("tests") or item.target)
+    if not source.strip():
+        raise InputError("has no tests; put Python assertions in a 'tests' column")
+    tests = _parsed(source, "tests")
+    setup = _parsed(_text(item.extra.get("setup")), "setup")
+    opening, prompt = _opening(item.input)
+    stub = prompt[-1] if prompt and isinstance(prompt[-1], Definition) else None
+    entry_point = _text(item.extra.get("entry_point")).strip() or (stub.name if stub else "")
+    entry_names = used(_parsed(entry_point, "entry_point"))
+
+    # MBPP's setup builds its inputs from the program's own classes, so it has to come second.
+    before = setup
+    if "*" not in bound(setup) and free(setup) - BUILT_IN - bound(prompt):
+        before, tests = [], _unnumbered(setup) + tests
+    tests = hidden_tests.complete(tests, entry_point)
+
+    finished = [s for s in prompt if isinstance(s, Definition | Import) and s is not stub]
+    helpers = bound(s for s in finished + before if not is_unwritten(s)) - entry_names
+    outside = free(tests) | hidden_tests.imported_from_program(tests)
+    needed = outside - BUILT_IN - helpers
+    # Without an entry point, a built-in's name is the program's only if the task asks for it.
+    if not entry_names and not needed:
+        needed = outside & BUILT_IN & set(re.findall(r"\w+", item.input))
+    if not (needed or outside & entry_names or hidden_tests.imports_program(tests)):
+        raise InputError("its tests never use the program, so any reply would get the same grade")
+    classes = re.findall(r"\bclass\s+`?([A-Z_]\w*)", item.input)
+    asked = {*entry_names, *needed, *classes, *hidden_tests.wildcards(tests)} - helpers
+    job = Job(
+        program="",
+        tests=_compiled(hidden_tests.refereed(tests), TESTS, "tests"),
+        given=_compiled(prompt + before, GIVEN, "setup"),
+        seconds=_seconds(item),
+        helpers=tuple(sorted(helpers)),
+        asked=tuple(sorted(asked)),
+    )
+    return Task(
+        opening,
+        stub,
+        wanted=frozenset(entry_names or needed),
+        needed=frozenset(needed),
+        helpers=frozenset(helpers),
+        given_names=frozenset(bound(prompt + before)),
+        test_lines=source.split("\n"),
+        job=job,
+    )
+
+
+def _opening(question: str) -> tuple[str, list[ast.stmt]]:
+    """The question, or its last fenced block, if that is Python which leaves a function open."""
+    fenced = [block.text for block in split(question) if block.fenced]
+    for code in (question, *fenced[-1:]):
+        for ending in ("", "\n        pass"):
+            try:
+                statements = parse(code + ending)
+            except SyntaxError:
+                continue
+            if statements and _is_open(statements[-1]):
+                return code, statements
+    return "", []
+
+
+def _is_open(last: ast.stmt) -> bool:
+    return is_unwritten(last.body[-1] if isinstance(last, ast.ClassDef) else last)
+
+
+def _text(value: object) -> str:
+    """A list of assertions counts as their lines."""
+    lines = value if isinstance(value, list | tuple) else [value or ""]
+    return "\n".join(map(str, lines)).replace("\r\n", "\n")
+
+
+def _parsed(source: str, column: str) -> list[ast.stmt]:
+    try:
+        return hidden_tests.parse_listed(source)
+    except SyntaxError as error:
+        raise _not_python(column, error) from None
+
+
+def _compiled(statements: list[ast.stmt], filename: str, column: str) -> bytes:
+    module = ast.fix_missing_locations(ast.Module(statements, []))
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            # With `python -O`, the default would drop every assertion.
+            return marshal.dumps(compile(module, filename, "exec", dont_inherit=True, optimize=0))
+    except SyntaxError as error:
+        raise _not_python(column, error) from None
+
+
+def _not_python(column: str, error: SyntaxError) -> InputError:
+    return InputError(f"{column!r} is not valid Python (line {error.lineno}: {error.msg})")
+
+
+def _unnumbered(statements: list[ast.stmt]) -> list[ast.stmt]:
+    """Moves them past any line of the tests, so that a note never quotes the wrong line."""
+    return [ast.increment_lineno(statement, 1 << 24) for statement in statements]
+
+
+def _seconds(item: Item) -> float:
+    written = item.extra.get("time_limit", item.tags.get("time_limit") or DEFAULT_SECONDS)
+    try:
+        seconds = float(written)
+    except (TypeError, ValueError):
+        seconds = math.nan
+    if not 0 < seconds <= 3600:
+        raise InputError(f"'time_limit' is {written!r}, not a number of seconds up to 3600")
+    return seconds

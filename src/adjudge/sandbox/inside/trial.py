@@ -1,0 +1,170 @@
+"""Runs a program and then its tests in this process, and posts how that ended."""
+
+import builtins
+import marshal
+import math
+import os
+import site
+import sys
+from mmap import mmap
+from types import ModuleType
+from typing import Any, NoReturn
+
+from .honesty import Referee
+from .protocol import HONEST, MODULE, PROGRAM, RUN_CASE, TESTS, Job, Outcome, SandboxFailure
+
+# The functions below get their own copy, since a program can change the real ones.
+__builtins__ = dict(vars(builtins))
+
+# The board is shared memory, which unlike a pipe has no descriptor to write to or to close.
+BOARD_BYTES = 4096
+SEAL_BYTES = 16
+_STARTED, _UNJUDGED = "started", "unjudged"
+_FAILURES = ("wrong", "exception", "syntax_error", "out_of_memory")
+_MATH = tuple(vars(math).items())
+_exit = os._exit
+
+
+class _Names(dict[str, Any]):
+    """What the tests see beyond their own names: untouched built-ins, then the program's."""
+
+    program: dict[str, Any]
+
+    def __missing__(self, name: str) -> Any:
+        return self.program[name]
+
+
+def prepare(libraries: list[str]) -> None:
+    """Makes this interpreter what a program expects, with no way to import the harness."""
+    sys.path += libraries
+    sys.argv[:] = [f"{MODULE}.py"]
+    site.setquit()
+    for name in [name for name in sys.modules if name.partition(".")[0] == __package__]:
+        del sys.modules[name]
+    # A trace function can jump over an assertion.
+    sys.settrace = sys.setprofile = lambda function: None
+
+
+def run(job: Job, board: mmap, seal: list[bytes]) -> NoReturn:
+    """Takes the seal out of its list: while the program runs, no variable holds it."""
+    try:
+        _post(board, bytes(SEAL_BYTES), Outcome(_STARTED))
+        _post(board, seal.pop(), _judge(job))
+    finally:
+        _exit(0)
+
+
+def post_failure(board: mmap, cause: str) -> None:
+    _post(board, bytes(SEAL_BYTES), Outcome(_UNJUDGED, cause))
+
+
+def read_board(board: bytes, seal: bytes, exit_code: int) -> Outcome:
+    """The outcome of a process that has ended by itself."""
+    text = board[SEAL_BYTES:].partition(b"\0")[0].decode(errors="replace")
+    category, line, note = [*text.split("\n", 2), "", ""][:3]
+    if category == _UNJUDGED or not category:
+        raise SandboxFailure(note or f"the program's process did not start (status {exit_code})")
+    if category in _FAILURES or (category == "passed" and board.startswith(seal)):
+        return Outcome(category, note, int(line) if line.isdecimal() else 0)
+    if exit_code < 0:
+        return Outcome("exception", f"ended by signal {-exit_code} before the tests finished")
+    return Outcome("exception", f"exited with status {exit_code} before the tests finished")
+
+
+def _post(board: mmap, seal: bytes, outcome: Outcome) -> None:
+    text = f"{outcome.category}\n{outcome.line}\n{outcome.note[:500]}\0"
+    content = seal + text.encode(errors="backslashreplace")
+    board[: len(content)] = content
+
+
+def _judge(job: Job) -> Outcome:
+    try:
+        program = compile(job.program, PROGRAM, "exec", dont_inherit=True)
+    except (SyntaxError, ValueError, RecursionError, MemoryError, OverflowError) as error:
+        return Outcome("syntax_error", _describe(error))
+    tests = marshal.loads(job.tests)
+    module = sys.modules[MODULE] = ModuleType(MODULE)
+    sys.modules["__main__"] = ModuleType("__main__")
+    referee = Referee(job.asked)
+    names = _Names(vars(builtins))
+    names.update({HONEST: referee, RUN_CASE: _run_case})
+    names.program = defined = vars(module)
+    try:
+        exec(marshal.loads(job.given), defined)
+    except Exception as error:
+        return Outcome(_UNJUDGED, f"the item's own code failed: {_describe(error)}")
+    names.update({name: defined[name] for name in job.helpers if name in defined})
+    try:
+        exec(program, defined)
+        for name in job.asked:
+            if name in defined:
+                names.pop(name, None)
+        exec(tests, {"__name__": "__main__", "__builtins__": names})
+    except BaseException as error:
+        return _failure(error, referee.objection)
+    if referee.objection:
+        return Outcome("wrong", referee.objection)
+    if any(getattr(math, name, None) is not value for name, value in _MATH):
+        return Outcome("wrong", "the program changed the math module, which tests rely on")
+    return Outcome("passed")
+
+
+def _failure(error: BaseException, objection: str | None) -> Outcome:
+    if isinstance(error, MemoryError):
+        return _OUT_OF_MEMORY
+    line, in_program, last_file = 0, False, ""
+    step = error.__traceback__
+    while step:
+        last_file = step.tb_frame.f_code.co_filename
+        line = step.tb_lineno if last_file == TESTS else line
+        in_program = in_program or last_file == PROGRAM
+        step = step.tb_next
+    if objection:
+        return Outcome("wrong", objection, line)
+    if isinstance(error, SystemExit):
+        return Outcome("exception", "exited before the tests finished", line)
+    if not in_program:
+        # pytest.raises and pytest.fail report with an exception of their own.
+        if isinstance(error, AssertionError) or type(error).__name__ == "Failed":
+            return Outcome("wrong", _describe(error), line)
+        if isinstance(error, ModuleNotFoundError) and last_file == TESTS:
+            return Outcome(_UNJUDGED, f"the tests cannot run: {_describe(error)}")
+    return Outcome("exception", _describe(error), line)
+
+
+def _describe(error: BaseException) -> str:
+    try:
+        message = str(error)[:500]
+    except Exception:
+        message = ""
+    return f"{type(error).__name__}: {message}" if message else type(error).__name__
+
+
+def _run_case(case: Any) -> None:
+    """Runs a test function or class up to its first failure."""
+    if not isinstance(case, type):
+        result = case()
+        if hasattr(result, "__await__"):
+            import asyncio
+
+            asyncio.run(result)
+    elif hasattr(case, "debug"):
+        import unittest
+
+        tests: Any = unittest.TestLoader().loadTestsFromTestCase(case)
+        unittest.TestSuite(test for test in tests if not _is_skipped(test)).debug()
+    else:
+        for name in [name for name in dir(case) if name.startswith("test")]:
+            instance = case()
+            if hasattr(instance, "setup_method"):
+                instance.setup_method()
+            _run_case(getattr(instance, name))
+
+
+def _is_skipped(test: Any) -> bool:
+    method = getattr(test, test.id().rpartition(".")[2])
+    return any(getattr(part, "__unittest_skip__", False) for part in (test, method))
+
+
+# Made beforehand, since there may be no memory left to make it.
+_OUT_OF_MEMORY = Outcome("out_of_memory", "MemoryError")

@@ -1,0 +1,104 @@
+"""A warm, clean interpreter that forks one confined process for each program."""
+
+import gc
+import os
+import signal
+import sys
+from mmap import mmap
+from typing import IO, NoReturn
+
+from . import scratch, trial
+from .kernel import Confinement, enter_namespaces, unmount
+from .protocol import Job, Outcome, SandboxFailure, receive, send
+from .watch import too_slow, watch
+
+# What programs import most. Each is loaded once here instead of once a program.
+_WARM = ("bisect", "collections", "copy", "functools", "heapq", "itertools", "re", "string")
+_ENDING = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
+
+
+def main(folder: str, *libraries: str) -> None:
+    """Answers each job on standard input with an outcome, or with the text of a failure."""
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    for number in _ENDING:
+        signal.signal(number, _leave)
+    mounted = False
+    os.mkdir(folder, 0o700)
+    try:
+        mounted = enter_namespaces(folder)
+        trial.prepare(list(libraries))
+        _serve(requests, replies, folder)
+    except (EOFError, BrokenPipeError):
+        pass  # adjudge has gone.
+    except (SandboxFailure, OSError) as failure:
+        send(replies, str(failure))
+    finally:
+        signal.pthread_sigmask(signal.SIG_BLOCK, _ENDING)
+        os.chdir("/")
+        if mounted:
+            unmount(folder)
+        scratch.empty(folder)
+        os.rmdir(folder)
+
+
+def _serve(requests: IO[bytes], replies: IO[bytes], folder: str) -> NoReturn:
+    confinement = Confinement(folder)
+    os.chdir(folder)
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for stream in (0, 1, 2):
+        os.dup2(nowhere, stream)
+    _warm_up()
+    while True:
+        job = Job(*receive(requests))
+        outcome = _run(job, confinement, folder, requests.fileno())
+        scratch.empty(folder)
+        send(replies, *outcome)
+
+
+def _warm_up() -> None:
+    for name in _WARM:
+        __import__(name)
+    # `random` would seed itself afresh in each fork, and a program's grade would vary.
+    register, os.register_at_fork = os.register_at_fork, lambda **hooks: None
+    import random
+
+    os.register_at_fork = register
+    random.seed(0)
+    compile("pass", "", "exec")
+    # A collection in a fork would otherwise touch, and so copy, every page.
+    gc.freeze()
+
+
+def _run(job: Job, confinement: Confinement, folder: str, requests: int) -> Outcome:
+    seal = [os.urandom(trial.SEAL_BYTES)]
+    with mmap(-1, trial.BOARD_BYTES) as board:
+        pid = os.fork()
+        if pid == 0:
+            _become_program(job, confinement, board, seal)
+        try:
+            broken_limit = watch(pid, job.seconds, folder, requests)
+        finally:
+            os.kill(pid, signal.SIGKILL)
+            _, status, usage = os.wait4(pid, 0)
+        if broken_limit:
+            return broken_limit
+        if usage.ru_utime + usage.ru_stime > job.seconds:
+            return too_slow(job.seconds)
+        exit_code = os.waitstatus_to_exitcode(status)
+        if exit_code == -signal.SIGKILL:
+            raise SandboxFailure("the program was killed from outside; is memory short?")
+        return trial.read_board(board[:], seal[0], exit_code)
+
+
+def _become_program(job: Job, confinement: Confinement, board: mmap, seal: list[bytes]) -> NoReturn:
+    try:
+        confinement.enter(job.seconds)
+        trial.run(job, board, seal)
+    except BaseException as failure:
+        trial.post_failure(board, str(failure))
+    finally:
+        os._exit(1)
+
+
+def _leave(number: int, frame: object) -> NoReturn:
+    sys.exit(128 + number)

@@ -1,0 +1,72 @@
+"""MBPP: short Python tasks, each shown with its three assertions (Austin et al., 2021)."""
+
+import re
+from pathlib import Path
+
+from adjudge.core.chat import Message
+from adjudge.core.errors import InputError, unknown
+from adjudge.core.items import Item
+from adjudge.suites.downloads import data_file, needs_data
+from adjudge.suites.suite import Episode, Player, Suite
+from adjudge.tables import Row, read_table
+
+WHERE = "mbpp/mbpp.jsonl from github.com/google-research/google-research"
+SPLITS = {"test": range(11, 511), "validation": range(511, 601), "train": range(601, 975)}
+EXAMPLE_IDS = (2, 3, 4)
+TEMPLATE = "{input}\n\nReply with the whole program in one Python code block."
+
+
+class Mbpp(Suite):
+    examples = ""
+
+    async def play(self, item: Item, player: Player) -> Episode:
+        if not player.continues_text:
+            return await super().play(item, player)
+        prompt = Message("user", f"{self.examples}{item.input}\n[BEGIN]\n")
+        return Episode(await player.ask([prompt], stop=["[DONE]"]))
+
+
+def build(data: Path | None, *, split: str = "test", time_limit: float = 20.0) -> Suite:
+    """`time_limit` is in seconds of CPU time. The reference solution of task 123 takes several."""
+    if split not in SPLITS:
+        raise unknown("split", split, SPLITS)
+    if data is None:
+        raise needs_data("mbpp", WHERE)
+    table = read_table(data_file(data, "mbpp.jsonl"), required=("task_id", "text", "test_list"))
+    rows = [(_number(row), row) for row in table.rows]
+    items = [_item(number, row, time_limit) for number, row in rows if number in SPLITS[split]]
+    if not items:
+        first, *_, last = SPLITS[split]
+        raise InputError(f"{table.name}: has no task of the {split} split ({first} to {last})")
+    suite = Mbpp("mbpp", items, grader="code", template=TEMPLATE)
+    suite.examples = "".join(
+        f"{_question(row)}\n[BEGIN]\n{_solution(row)}\n[DONE]\n\n"
+        for number, row in rows
+        if number in EXAMPLE_IDS
+    )
+    return suite
+
+
+def _number(row: Row) -> int:
+    if not (written := row.required("task_id")).isdecimal():
+        raise row.error(f"'task_id' is {written!r}, not a whole number")
+    return int(written)
+
+
+def _item(number: int, row: Row, time_limit: float) -> Item:
+    tests = "\n".join(row.texts("test_list"))
+    extra = {"tests": tests, "setup": row.text("test_setup_code") or "", "time_limit": time_limit}
+    # The file does not name the function: it is the one of the reference's that the tests call.
+    defined = re.findall(r"^def\s+(\w+)", _solution(row), re.MULTILINE)
+    if called := [name for name in defined if re.search(rf"\b{name}\s*\(", tests)]:
+        extra["entry_point"] = called[-1]
+    return Item(str(number), _question(row), extra=extra)
+
+
+def _question(row: Row) -> str:
+    tests = "\n".join(row.texts("test_list"))
+    return f"{row.required('text')} Your code should pass these tests:\n\n{tests}"
+
+
+def _solution(row: Row) -> str:
+    return (row.text("code") or "").replace("\r\n", "\n").strip()
