@@ -60,8 +60,8 @@ def register(app: typer.Typer, command: Callable[..., Summary], example: str) ->
         except OSError as error:
             where = f"{error.filename}: " if error.filename else ""
             _stop(f"error: {where}{error.strerror or error}", Exit.BAD_INPUT)
-        except KeyboardInterrupt as interrupt:
-            _stop(" ".join(["Interrupted.", *getattr(interrupt, "__notes__", ())]), _INTERRUPTED)
+        except KeyboardInterrupt:
+            _stop("Interrupted. Whatever was stored is kept for the same command.", _INTERRUPTED)
         _emit(summary, as_json)
         raise typer.Exit(summary.exit_status)
 

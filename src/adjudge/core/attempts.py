@@ -1,10 +1,12 @@
 """One trial of one system on one item, and a grader's reading of it."""
 
+from collections.abc import Callable
 from typing import Any, Literal, get_args
 
 from msgspec import Struct
 
 from adjudge.core.chat import Message, Usage
+from adjudge.core.items import Item
 
 Status = Literal["ok", "no_answer", "truncated", "refused", "error"]
 STATUSES: tuple[Status, ...] = get_args(Status)
@@ -45,3 +47,9 @@ class Grade(Struct, frozen=True, omit_defaults=True):
     category: str | None = None
     note: str | None = None
     axes: dict[str, float] | None = None
+
+
+# One cluster, or one item: each item with every system's grades, in trial order.
+Unit = list[tuple[Item, dict[str, list[Grade]]]]
+# Takes a run's next unit and its weight, which is its size over the largest; True once decided.
+StopRule = Callable[[Unit, float], bool]

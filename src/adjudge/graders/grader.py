@@ -1,6 +1,7 @@
 """What the runner expects of a grader."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 
 from adjudge.core.attempts import Attempt, Grade
 from adjudge.core.items import Item
@@ -14,6 +15,8 @@ class Grader(ABC):
     version: str = "1"
     # How many `grade` calls are worth having under way at once.
     concurrency: int = 1
+    # Shown with every result that it graded in this command.
+    warnings: Sequence[str] = ()
 
     def check(self, item: Item) -> None:  # noqa: B027
         """Raises InputError, before any model is called, if `item` could never be graded."""

@@ -1,5 +1,6 @@
 """Reads adjudge's own run folders."""
 
+import os
 from collections.abc import Collection, Iterator
 from functools import partial
 from pathlib import Path
@@ -17,6 +18,7 @@ from adjudge.core.results import (
     SystemResults,
     TrialText,
 )
+from adjudge.core.summary import Summary
 from adjudge.store.reader import RunReader, reading
 from adjudge.store.schema import DATABASE
 
@@ -31,6 +33,14 @@ class Part(Struct, frozen=True):
 
 def is_run(path: Path) -> bool:
     return (_folder(path) / DATABASE).is_file()
+
+
+def run_folder(source: object) -> Path | None:
+    """The run that `source`, a path or a summary, stands for, if it stands for one."""
+    path = getattr(source, "out", None) if isinstance(source, Summary) else source
+    if isinstance(path, str | os.PathLike) and is_run(Path(path)):
+        return _folder(Path(path))
+    return None
 
 
 def read_run(path: Path, part: Part | None = None) -> Results:

@@ -11,14 +11,19 @@ cluster is one value, its mean, weighted by its size over the largest possible s
 """
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
-from numpy.typing import NDArray
+
+from adjudge.stats.estimate import Comparison, Estimate, normal_quantile, verdict_of
+from adjudge.stats.paired import paired
+from adjudge.stats.significance import TINY
+from adjudge.stats.trials import Flags, Floats, Integers, Scores, item_means, read_trials
+from adjudge.stats.units import Clusters
 
 BETS = np.array([0.02, 0.05, 0.1, 0.2, 0.35, 0.55, 0.75])
-Floats = NDArray[np.float64]
 
 
 @dataclass
@@ -40,30 +45,107 @@ class Watch:
         return int(above) - int(below)
 
 
-def interval(values: Floats, weights: Floats, level: float) -> tuple[float, float]:
-    """The means in [0, 1] that the bets have not ruled out."""
-    pairs, counts = np.unique(np.stack([values, weights]), axis=1, return_counts=True)
-    x, w = pairs
-    return _lower_end(x, w, counts, level), 1 - _lower_end(1 - x, w, counts, level)
+def sequential(
+    baseline: Scores,
+    candidate: Scores,
+    *,
+    clusters: Clusters | None = None,
+    level: float = 0.95,
+    stop: bool = True,
+) -> Comparison:
+    """Replays the items in the order given, and stops at the first verdict; `items` is how many.
+
+    The order must be random. With `stop=False` every item is used, for data whose amount was itself
+    chosen by looking at it.
+    """
+    return sequential_difference(baseline, candidate, clusters, level, stop)
 
 
-def p_value(values: Floats, weights: Floats, bound: float) -> float:
-    """Two-sided, for the claim that the mean is `bound`."""
-    above = _log_wealth(values, weights, 1, bound)
-    below = _log_wealth(1 - values, weights, 1, 1 - bound)
-    return math.exp(min(0.0, math.log(2) - max(above, below)))
+def sequential_difference(
+    baseline: Scores,
+    candidate: Scores,
+    clusters: Clusters | None,
+    level: float,
+    stop: bool = False,
+    largest: int = 1,
+) -> Comparison:
+    """`largest` is the size of the largest cluster that could have been drawn."""
+    normal_quantile(level)
+    first, second = (item_means(read_trials(scores)) for scores in (baseline, candidate))
+    pair = paired(first, second, clusters)
+    leads = pair.differences
+    labels = _kept(clusters, first.present() & second.present())
+    x, weights, unit = _in_units((leads + 1) / 2, labels, largest)
+    if stop:
+        used = _units_needed(x, weights, level)
+        x, weights, leads = x[:used], weights[:used], leads[unit < used]
+    low, high = _interval(x, weights, level)
+    lead = _estimate(float(leads.mean()), 2 * low - 1, 2 * high - 1, level)
+    wealth = max(_log_wealth(side, weights, 1, 0.5) for side in (x, 1 - x))
+    p_value = math.exp(min(0.0, math.log(2) - wealth))
+    left_out = f"items left out for lack of a score on both sides: {pair.left_out:,}"
+    return Comparison(
+        difference=lead,
+        p_value=p_value,
+        verdict=verdict_of(lead, p_value),
+        items=len(leads),
+        test="betting test, valid at any time",
+        wins=int((leads > TINY).sum()),
+        losses=int((leads < -TINY).sum()),
+        warnings=[left_out] if pair.left_out else [],
+    )
 
 
-def in_units(
-    values: Floats, clusters: Sequence[Hashable] | None, largest: int = 1
-) -> tuple[Floats, Floats, NDArray[np.int64]]:
-    """The mean, weight and size of each cluster, in order of first appearance."""
+def sequential_mean(
+    scores: Scores, *, clusters: Clusters | None = None, level: float = 0.95, largest: int = 1
+) -> Estimate:
+    """The mean, with an interval that holds however the amount of data was chosen."""
+    normal_quantile(level)
+    means = item_means(read_trials(scores))
+    if not (present := means.present()).any():
+        raise ValueError("nothing was scored")
+    values = means.values[present]
+    x, weights, _ = _in_units(values, _kept(clusters, present), largest)
+    return _estimate(float(values.mean()), *_interval(x, weights, level), level)
+
+
+def _estimate(value: float, low: float, high: float, level: float) -> Estimate:
+    method = "betting confidence sequence"
+    return Estimate(value, min(low, value), max(high, value), level, method, "similar-items")
+
+
+def _kept(clusters: Clusters | None, kept: Flags) -> list[Hashable] | None:
     if clusters is None:
-        clusters = range(len(values))
+        return None
+    if len(labels := list(clusters)) != len(kept):
+        raise ValueError(f"there are {len(kept):,} items and {len(labels):,} cluster labels")
+    return list(compress(labels, kept))
+
+
+def _in_units(
+    values: Floats, labels: list[Hashable] | None, largest: int
+) -> tuple[Floats, Floats, Integers]:
+    """Each cluster's mean and weight, in order of first appearance, and each item's cluster."""
     places: dict[Hashable, int] = {}
-    unit = np.array([places.setdefault(cluster, len(places)) for cluster in clusters])
+    unit = np.arange(len(values))
+    for place, label in enumerate(labels or ()):
+        unit[place] = places.setdefault((place,) if label is None else label, len(places))
     sizes = np.bincount(unit)
-    return np.bincount(unit, values) / sizes, sizes / max(largest, sizes.max()), sizes
+    return np.bincount(unit, values) / sizes, sizes / max(largest, sizes.max()), unit
+
+
+def _units_needed(x: Floats, weights: Floats, level: float) -> int:
+    """Where a Watch on the bound 1/2 would stop, found for all values at once."""
+    stakes = np.outer(weights * _gain(x, 0.5), BETS)
+    wealth = np.maximum(*(_mixed(np.log1p(side).cumsum(axis=0)) for side in (stakes, -stakes)))
+    decided = np.flatnonzero(wealth >= _log_goal(level))
+    return int(decided[0]) + 1 if len(decided) else len(x)
+
+
+def _interval(values: Floats, weights: Floats, level: float) -> tuple[float, float]:
+    """The means in [0, 1] that the bets have not ruled out."""
+    (x, w), counts = np.unique(np.stack([values, weights]), axis=1, return_counts=True)
+    return _lower_end(x, w, counts, level), 1 - _lower_end(1 - x, w, counts, level)
 
 
 def _gain(x: float | Floats, m: float) -> float | Floats:
@@ -80,11 +162,11 @@ def _mixed(log_wealth: Floats) -> Floats:
     return mixed
 
 
-def _log_wealth(x: Floats, weights: Floats, counts: NDArray[np.int64] | int, m: float) -> float:
+def _log_wealth(x: Floats, weights: Floats, counts: Integers | int, m: float) -> float:
     return float(_mixed((np.log1p(np.outer(BETS, weights * _gain(x, m))) * counts).sum(axis=1)))
 
 
-def _lower_end(x: Floats, weights: Floats, counts: NDArray[np.int64], level: float) -> float:
+def _lower_end(x: Floats, weights: Floats, counts: Integers, level: float) -> float:
     refuted, standing = 0.0, 1.0
     for _ in range(40):  # The wealth falls as m rises, so halving finds the end.
         m = (refuted + standing) / 2

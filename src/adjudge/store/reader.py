@@ -55,6 +55,13 @@ class RunReader:
         )
         return {item: (content, prompt) for item, content, prompt in rows}
 
+    def attempted_items(self) -> set[str]:
+        return {item for (item,) in self._db.execute("select distinct item from attempts")}
+
+    def ungraded(self) -> int:
+        query = f"select count(*) from {_JOINED} where a.status != 'error' and g.score is null"
+        return int(self._db.execute(query).fetchone()[0])
+
     def has_replies(self, system: str) -> bool:
         query = "select 1 from attempts where system = ? and status != 'error' limit 1"
         return self._db.execute(query, (system,)).fetchone() is not None

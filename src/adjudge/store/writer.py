@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 from adjudge.core.attempts import Attempt, Grade
 from adjudge.core.errors import Incomplete, InputError
 from adjudge.core.items import Item, content_hash, question_hash
-from adjudge.store.reader import RunReader
+from adjudge.store.reader import RunReader, reading
 from adjudge.store.schema import DATABASE, SCHEMA, check_format
 
 _LOCK = "writer.lock"
@@ -32,6 +32,13 @@ class RunWriter(RunReader):
 
     def set_meta(self, key: str, value: object) -> None:
         self._db.execute("insert or replace into meta values (?, ?)", (key, _json(value)))
+
+    def copy_from(self, other: Path) -> None:
+        """Makes this run, which must be empty, a copy of the one in `other`."""
+        if self.systems():
+            raise InputError(f"{self.folder} already holds a run; use a new --out")
+        with reading(other) as source:
+            source._db.backup(self._db)
 
     def put_system(self, name: str, settings: Mapping[str, Any]) -> None:
         self._db.execute(

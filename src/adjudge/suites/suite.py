@@ -69,6 +69,10 @@ class Suite:
         self.helpers: Mapping[str, Model] = {}
         self.warnings: list[str] = []
 
+    def origin(self, item: Item) -> str:
+        """Where an error message should send the user to find `item`."""
+        return self.name
+
     def prompt(self, item: Item) -> str:
         return fill(self.template or default_template(item), item)
 

@@ -1,0 +1,24 @@
+from typing import Annotated
+
+from typer import Argument, Option
+
+from adjudge.cli.running import SuiteFlags, SuiteName
+from adjudge.core.summary import Summary
+
+EXAMPLE = "adjudge grade gsm8k answers.jsonl --out runs/graded"
+
+
+def grade(
+    suite: SuiteName,
+    answers: Annotated[
+        str,
+        Argument(metavar="ANSWERS", help="A run, a log, or a table of `item` and `response`."),
+    ],
+    *,
+    out: Annotated[str, Option(metavar="DIR", help="The run folder to write; may be ANSWERS.")],
+    suite_flags: SuiteFlags,
+) -> Summary:
+    """Grade answers that exist, with no model call."""
+    from adjudge.commands.grade import grade
+
+    return grade(suite, answers, out=out, **suite_flags)

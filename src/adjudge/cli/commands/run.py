@@ -1,0 +1,61 @@
+from typing import Annotated
+
+from typer import Option
+
+from adjudge.cli import running
+from adjudge.core.summary import Summary
+
+EXAMPLE = "adjudge run gsm8k --model openai/old --model openai/new --trials 4"
+
+
+def run(
+    suite: running.SuiteName,
+    *,
+    model: Annotated[
+        list[str],
+        Option(
+            metavar="[LABEL=]M",
+            help="openai/NAME, anthropic/NAME, hf/NAME or file.py:function. First: the baseline.",
+        ),
+    ],
+    base_url: running.BaseUrls = None,
+    temperature: Annotated[float | None, Option(metavar="T", help="By default, 1.")] = None,
+    max_tokens: Annotated[int | None, Option(metavar="N", help="The longest reply.")] = None,
+    settings: running.Settings = None,
+    trials: Annotated[int, Option(metavar="N", help="Attempts at each item.")] = 1,
+    limit: running.Limit = None,
+    seed: running.Seed = 0,
+    prompt: Annotated[
+        str | None, Option(metavar="TEXT|@FILE", help="A template with {input} in it.")
+    ] = None,
+    system_prompt: Annotated[str | None, Option(metavar="TEXT|@FILE", help="Sent first.")] = None,
+    suite_flags: running.SuiteFlags,
+    concurrency: running.Concurrency = 32,
+    budget: running.Budget = None,
+    until_decided: running.UntilDecided = False,
+    out: Annotated[
+        str | None, Option(metavar="DIR", help="The run folder; by default, one under runs/.")
+    ] = None,
+) -> Summary:
+    """Run systems on a suite and compare them.
+
+    The same command again resumes, and asks only for what is missing.
+    """
+    from adjudge.commands.run import run
+
+    return run(
+        suite,
+        running.models_from_flags(model, base_url, settings),
+        temperature=temperature,
+        max_tokens=max_tokens,
+        prompt=running.text_or_file(prompt),
+        system_prompt=running.text_or_file(system_prompt),
+        trials=trials,
+        limit=limit,
+        seed=seed,
+        concurrency=concurrency,
+        budget=budget,
+        until_decided=until_decided,
+        out=out,
+        **suite_flags,
+    )

@@ -1,0 +1,107 @@
+"""The flags of the commands that call systems or grade their answers."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from adjudge.cli.pairs import key_values
+from adjudge.cli.wiring import Flags
+from adjudge.core.errors import InputError, unknown
+from adjudge.core.models import Model
+from adjudge.core.settings import as_models, with_defaults, with_settings
+
+SuiteName = Annotated[
+    str,
+    Argument(
+        metavar="SUITE",
+        help="A benchmark (gsm8k, mmlu, humaneval, ...), a table of items, or file.py:name.",
+    ),
+]
+BaseUrls = Annotated[
+    list[str] | None,
+    Option("--base-url", metavar="URL", help="The server: one for all models, or one for each."),
+]
+Settings = Annotated[
+    list[str] | None,
+    Option(
+        "--set",
+        metavar="[NAME.]KEY=VALUE",
+        help="A setting of all models or of one, such as top_p, api_key_env or price_in.",
+    ),
+]
+Limit = Annotated[int | None, Option(metavar="N", help="Use a seeded random sample of N items.")]
+Seed = Annotated[int, Option(metavar="N", help="Fixes the sample and each trial's seed.")]
+Concurrency = Annotated[int, Option(metavar="N", help="The most calls under way at once.")]
+Budget = Annotated[
+    float | None, Option(metavar="DOLLARS", help="Stop when the run has cost this much.")
+]
+UntilDecided = Annotated[
+    bool, Option("--until-decided", help="Stop as soon as the answer is known.")
+]
+UnsafeNoSandbox = Annotated[
+    bool, Option("--unsafe-no-sandbox", help="Run model-written code without isolation.")
+]
+
+
+def models_from_flags(
+    given: list[str], base_urls: list[str] | None, settings: list[str] | None
+) -> list[Model]:
+    models = as_models(given)
+    urls = base_urls or []
+    if len(urls) not in (0, 1, len(models)):
+        raise InputError(f"give --base-url once, or once for each of the {len(models)} models")
+    by_name: dict[str, dict[str, str]] = {"": {}, **{model.label: {} for model in models}}
+    for key, value in key_values("--set", settings).items():
+        name, _, setting = key.rpartition(".")
+        if name not in by_name:
+            raise InputError(f"--set: {unknown('system', name, filter(None, by_name))}")
+        by_name[name][setting] = value
+    models = [with_settings(model, by_name[""] | by_name[model.label]) for model in models]
+    if not urls:
+        return models
+    return [with_defaults(m, {"base_url": urls[i % len(urls)]}) for i, m in enumerate(models)]
+
+
+def text_or_file(given: str | None) -> str | None:
+    """`given` itself, or the text of the file that `@FILE` names."""
+    if given is None or not given.startswith("@"):
+        return given
+    from adjudge.tables import read_text
+
+    return read_text(Path(given[1:])).replace("\r\n", "\n").rstrip("\n")
+
+
+def _suite_flags(
+    data: Annotated[
+        str | None, Option(metavar="PATH", help="The benchmark's file or folder.")
+    ] = None,
+    option: Annotated[
+        list[str] | None,
+        Option(metavar="KEY=VALUE", help="An option of the benchmark, such as shots=5."),
+    ] = None,
+    column: Annotated[
+        list[str] | None,
+        Option(metavar="FIELD=COLUMN", help="Which column of a table holds a field."),
+    ] = None,
+    grader: Annotated[
+        str | None,
+        Option(
+            metavar="G",
+            help="number, choice, math, code, exact, contains, regex, or file.py:function.",
+        ),
+    ] = None,
+    unsafe_no_sandbox: UnsafeNoSandbox = False,
+    by: Annotated[str | None, Option(metavar="TAG", help="Also score by this tag.")] = None,
+) -> dict[str, Any]:
+    return {
+        "data": data,
+        "options": key_values("--option", option),
+        "columns": key_values("--column", column),
+        "grader": grader,
+        "unsafe_no_sandbox": unsafe_no_sandbox,
+        "by": by,
+    }
+
+
+SuiteFlags = Annotated[dict[str, Any], Flags(_suite_flags)]

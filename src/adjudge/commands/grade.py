@@ -1,0 +1,67 @@
+"""`adjudge grade`."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import asdict
+
+from adjudge.analysis.comparisons import Compared, compare_results
+from adjudge.analysis.runs import RunSummary, summarise_run
+from adjudge.analysis.scores import score_results
+from adjudge.core.errors import InputError
+from adjudge.core.loops import wait_for
+from adjudge.core.results import Results
+from adjudge.graders.registry import GraderLike
+from adjudge.importers.answers import load_answers
+from adjudge.importers.options import Source
+from adjudge.importers.runs import read_run, run_folder
+from adjudge.runner.regrading import grade_answers
+from adjudge.suites.checking import check_tag
+from adjudge.suites.loading import SuiteLike, grader_for, load_suite
+
+_ANSWER_FIELDS = ("item", "response", "system", "trial", "status")
+
+
+def grade(
+    suite: SuiteLike,
+    answers: Source,
+    *,
+    out: str | os.PathLike[str],
+    data: str | os.PathLike[str] | None = None,
+    options: Mapping[str, Any] | None = None,
+    columns: Mapping[str, str] | None = None,
+    grader: GraderLike | None = None,
+    unsafe_no_sandbox: bool = False,
+    by: str | None = None,
+) -> RunSummary:
+    """Grades answers that already exist, with no model call, into the run folder `out`.
+
+    `answers` is a run, another tool's log, or a table of `item`, `response`, and optionally
+    `system` and `trial`. A run can be graded again in place.
+    """
+    of_answers = {k: v for k, v in (columns or {}).items() if k in _ANSWER_FIELDS}
+    of_items = {k: v for k, v in (columns or {}).items() if k not in _ANSWER_FIELDS}
+    loaded = load_suite(suite, data=data, options=options, columns=of_items)
+    check_tag(loaded, by)
+    marker = grader_for(loaded, grader, unsafe_no_sandbox=unsafe_no_sandbox)
+    folder = Path(out)
+    if source := run_folder(answers):
+        warnings = wait_for(grade_answers(loaded, source, marker, folder))
+    else:
+        given = load_answers(answers, loaded.items, columns=of_answers)
+        warnings = wait_for(grade_answers(loaded, given.attempts, marker, folder))
+        warnings += given.warnings
+    results = read_run(folder)
+    results.warnings[:0] = warnings
+    return summarise_run(results, _compared_if_a_pair(results, by), str(folder))
+
+
+def _compared_if_a_pair(results: Results, by: str | None) -> Compared:
+    if len(results.systems) == 2:
+        try:
+            return compare_results(results, by=by)
+        except InputError as error:
+            results.warnings.append(f"the two systems cannot be compared: {error}")
+    return Compared(**asdict(score_results(results, by=by)))

@@ -1,0 +1,40 @@
+"""The end of a run: its scores and verdict, then what it used and where it is."""
+
+import shlex
+
+from adjudge.analysis.runs import EarlyStop, RunSummary, Spending
+from adjudge.core.text import count
+from adjudge.reporting.blocks import Block, Heading, Line
+from adjudge.reporting.views import view
+from adjudge.reporting.views.comparisons import compared
+from adjudge.reporting.views.wording import money
+
+
+@view.register
+def run_summary(summary: RunSummary) -> list[Block]:
+    blocks = [*compared(summary), Heading(f"Run of {summary.suite}")]
+    if summary.early_stop:
+        blocks.append(early_stop_line(summary.early_stop))
+    blocks += usage_lines(summary.usage)
+    if any(system.unscored for system in summary.systems):
+        blocks.append(Line("It is incomplete. The same command asks again for what is missing."))
+    blocks.append(Line(f"To read the replies: adjudge show {shlex.quote(summary.out)}"))
+    return blocks
+
+
+def early_stop_line(stop: EarlyStop) -> Line:
+    return Line(
+        f"Decided after {stop.items:,} of {count(stop.planned_items, 'item')}, "
+        f"which saved {count(stop.calls_saved, 'call')}."
+    )
+
+
+def usage_lines(usage: list[Spending]) -> list[Block]:
+    lines: list[Block] = []
+    for used in usage:
+        tokens = f"{used.input_tokens:,} tokens in, {used.output_tokens:,} out"
+        parts = [tokens] if used.input_tokens or used.output_tokens else []
+        parts += [money(used.cost)] if used.cost is not None else []
+        if parts:
+            lines.append(Line(f"{used.name}: {', '.join(parts)}."))
+    return lines

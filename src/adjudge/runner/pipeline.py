@@ -1,0 +1,141 @@
+"""Works through what a run still lacks. A reply is stored before its worker asks again."""
+
+import asyncio
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from adjudge.core.attempts import Attempt, Grade
+from adjudge.core.errors import Incomplete, InputError
+from adjudge.core.items import Item
+from adjudge.core.progress import progress
+from adjudge.graders.grader import Grader
+from adjudge.runner.budget import Budget
+from adjudge.runner.grading import Submit, grader_id, grading
+from adjudge.runner.lines import Withdrawn
+from adjudge.runner.players import Cast, Job
+from adjudge.runner.stopping import Stopper
+from adjudge.store.writer import RunWriter
+
+# So many failures with no reply between them mean that the system is down.
+_FAILURES_IN_A_ROW = 50
+_GRACE_SECONDS = 3.0
+
+
+@dataclass
+class Pipeline:
+    run: RunWriter
+    cast: Cast
+    grader: Grader
+    items: Sequence[Item]
+    systems: list[str]
+    trials: int
+    budget: Budget
+    stopper: Stopper | None = None
+    # Why the run stopped short, if it did.
+    halt: InputError | Incomplete | None = field(default=None, init=False)
+    _failures: Counter[str] = field(default_factory=Counter, init=False)
+    _failed: int = field(default=0, init=False)
+
+    async def work(self, label: str, concurrency: int) -> None:
+        total = len(self.items) * len(self.systems) * self.trials
+        with progress(label, total, self._detail) as self._advance:
+            async with grading(self.grader, self.run, self._graded) as submit:
+                jobs = self._missing()
+                workers = [
+                    asyncio.create_task(self._worker(jobs, submit))
+                    for _ in range(min(concurrency, total))
+                ]
+                try:
+                    done, _ = await asyncio.wait(workers, return_when=asyncio.FIRST_EXCEPTION)
+                    for worker in done:
+                        worker.result()
+                except asyncio.CancelledError:
+                    await self._collect_what_is_paid_for(workers)
+                    raise
+                finally:
+                    for worker in workers:
+                        worker.cancel()
+                    await asyncio.gather(*workers, return_exceptions=True)
+
+    def _missing(self) -> Iterator[tuple[Job, bool]]:
+        """Each job with no grade, and whether its reply is stored."""
+        grader = grader_id(self.grader)
+        resumed = {system for system in self.systems if self.run.has_replies(system)}
+        for item in self.items:
+            standing = {system: self.run.standing(system, item.id, grader) for system in resumed}
+            for trial in range(self.trials):
+                for system in self.systems:
+                    stored = standing.get(system, {})
+                    if grade := stored.get(trial):
+                        self._count(system, item.id, trial, grade)
+                    else:
+                        yield Job(system, item, trial), trial in stored
+
+    async def _worker(self, jobs: Iterator[tuple[Job, bool]], submit: Submit) -> None:
+        for job, is_stored in jobs:
+            if is_stored:
+                attempt = self.run.attempt(job.system, job.item.id, job.trial)
+            elif (attempt := await self._make(job)) is not None:
+                self.run.add_attempt(attempt)
+                self.run.commit()
+                self._watch_for_an_outage(attempt)
+            if attempt is not None and attempt.status == "error":
+                self._graded(attempt, Grade(None, "error"))
+            elif attempt is not None:
+                await submit(job.item, attempt)
+
+    async def _make(self, job: Job) -> Attempt | None:
+        if self.halt or (self.stopper and not await self.stopper.admit(job.item)):
+            return None
+        if not await self.budget.admit(job.system):
+            spent, cap = self.budget.spent, self.budget.dollars
+            self._stop(Incomplete(f"the budget of ${cap:g} is used up (${spent:.4g} spent)"))
+            return None
+        attempt = None
+        try:
+            attempt = await self.cast.attempt(job)
+        except Withdrawn:
+            pass
+        except (InputError, Incomplete) as halt:
+            self._stop(halt)
+        finally:
+            self.budget.settle(job.system, attempt)
+        return attempt
+
+    def _watch_for_an_outage(self, attempt: Attempt) -> None:
+        system = attempt.system
+        if attempt.status != "error":
+            self._failures[system] = 0
+        elif attempt.category == "endpoint":
+            self._failures[system] += 1
+            if self._failures[system] >= _FAILURES_IN_A_ROW:
+                failed = f"{_FAILURES_IN_A_ROW} attempts in a row failed"
+                self._stop(Incomplete(f"{system}: {failed}, the last with {attempt.note}"))
+
+    def _stop(self, reason: InputError | Incomplete) -> None:
+        self.halt = self.halt or reason
+        self.cast.withdraw()
+        if self.stopper:
+            self.stopper.release()
+
+    async def _collect_what_is_paid_for(self, workers: list[asyncio.Task[None]]) -> None:
+        self._stop(Incomplete("interrupted"))
+        _, busy = await asyncio.wait(workers, timeout=_GRACE_SECONDS)
+        if busy and sys.stderr.isatty():
+            print("Waiting for the replies under way; Ctrl-C again gives them up.", file=sys.stderr)
+            await asyncio.wait(busy)
+
+    def _graded(self, attempt: Attempt, grade: Grade) -> None:
+        self._count(attempt.system, attempt.item, attempt.trial, grade)
+
+    def _count(self, system: str, item: str, trial: int, grade: Grade) -> None:
+        self._failed += grade.score is None
+        self._advance(1)
+        if self.stopper:
+            self.stopper.add(system, item, trial, grade)
+
+    def _detail(self) -> str:
+        failed = f"{self._failed:,} failed  " if self._failed else ""
+        return failed + (f"${self.budget.spent:,.2f}" if self.budget.spent else "")

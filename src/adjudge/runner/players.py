@@ -1,0 +1,119 @@
+"""Makes attempts: plays a suite's items against systems, and records how each went."""
+
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import NamedTuple
+
+import msgspec
+
+from adjudge.core.attempts import Attempt, Status
+from adjudge.core.chat import Finish, Message, Reply, Request, Tool, Usage
+from adjudge.core.errors import AttemptFailed, Incomplete, InputError
+from adjudge.core.hashing import derive_seed
+from adjudge.core.items import Item
+from adjudge.core.text import one_line
+from adjudge.providers.provider import Provider
+from adjudge.runner.lines import Line, Withdrawn
+from adjudge.suites.suite import Suite
+
+_STATUS: dict[Finish, Status] = {"stop": "ok", "length": "truncated", "refusal": "refused"}
+
+
+class Job(NamedTuple):
+    system: str
+    item: Item
+    trial: int
+
+
+class Cast:
+    """The systems under test and the suite's helpers, ready to be called."""
+
+    def __init__(
+        self,
+        suite: Suite,
+        systems: Mapping[str, Provider],
+        helpers: Mapping[str, Provider],
+        seed: int,
+        concurrency: int,
+    ) -> None:
+        self._suite, self._seed = suite, seed
+        self._systems = {name: Line(provider, concurrency) for name, provider in systems.items()}
+        self._helpers = {name: Line(provider, concurrency) for name, provider in helpers.items()}
+        self._lines = [*self._systems.values(), *self._helpers.values()]
+
+    @asynccontextmanager
+    async def opened(self) -> AsyncIterator[None]:
+        async with AsyncExitStack() as stack:
+            for line in self._lines:
+                await line.provider.open()
+                stack.push_async_callback(line.provider.close)
+            yield
+
+    def withdraw(self) -> None:
+        for line in self._lines:
+            line.withdraw()
+
+    async def attempt(self, job: Job) -> Attempt:
+        seed = derive_seed(self._seed, job.item.id, job.trial)
+        player = _Player(self._systems[job.system], self._helpers, seed)
+        key = job.system, job.item.id, job.trial
+        try:
+            episode = await self._suite.play(job.item, player)
+            state = None if episode.state is None else msgspec.to_builtins(episode.state)
+        except (InputError, Incomplete, Withdrawn):
+            raise
+        except Exception as error:
+            failure = error
+            if not isinstance(failure, AttemptFailed):
+                cause = one_line(f"{type(error).__name__}: {error}")
+                failure = AttemptFailed(f"the suite raised {cause}", "exception")
+            return Attempt(
+                *key,
+                failure.response,
+                "error",
+                usage=player.usage,
+                category=failure.category,
+                note=str(failure),
+            )
+        reply = episode.reply
+        return Attempt(
+            *key,
+            reply.text,
+            _STATUS[reply.finish],
+            reply.reasoning,
+            episode.transcript,
+            state,
+            player.usage,
+            player.seconds,
+            player.served_by,
+        )
+
+
+class _Player:
+    def __init__(self, line: Line, helpers: Mapping[str, Line], seed: int) -> None:
+        self._line, self._helpers, self._calls = line, helpers, 0
+        self.seed = seed
+        self.continues_text = line.provider.model.api == "completions"
+        self.usage = Usage()
+        self.seconds = 0.0
+        self.served_by: str | None = None
+
+    async def ask(
+        self,
+        messages: Sequence[Message],
+        *,
+        tools: Sequence[Tool] = (),
+        stop: Sequence[str] = (),
+        continuations: Sequence[str] = (),
+        helper: str | None = None,
+    ) -> Reply:
+        # Asking again with the same seed would bring the same reply.
+        seed = derive_seed(self.seed, self._calls) if self._calls else self.seed
+        self._calls += 1
+        request = Request(list(messages), seed, tuple(tools), tuple(stop), tuple(continuations))
+        reply, seconds = await (self._helpers[helper] if helper else self._line).ask(request)
+        self.usage += reply.usage
+        if helper is None:
+            self.seconds += seconds
+            self.served_by = reply.served_by
+        return reply

@@ -1,0 +1,102 @@
+"""Grades answers that already exist, with no model call."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from adjudge.core.attempts import Attempt
+from adjudge.core.errors import InputError, some
+from adjudge.core.items import Item, content_hash
+from adjudge.core.progress import progress
+from adjudge.core.text import count
+from adjudge.graders.grader import Grader
+from adjudge.runner.grading import grader_id, grading, opened
+from adjudge.runner.resuming import record_method
+from adjudge.store.reader import reading
+from adjudge.store.writer import RunWriter, writing
+from adjudge.suites.checking import check_gradable
+from adjudge.suites.suite import Suite
+
+
+async def grade_answers(
+    suite: Suite, answers: Iterable[Attempt] | Path, grader: Grader, folder: Path
+) -> list[str]:
+    """Puts `answers`, or the run at that path, into `folder` and grades it. Returns warnings."""
+    items = {item.id: item for item in suite.items}
+    async with opened(grader):
+        with writing(folder) as run:
+            if not isinstance(answers, Path):
+                _check_same_questions(run, items)
+                _add(run, answers)
+            else:
+                if not answers.samefile(folder):
+                    _copy(run, answers)
+                _check_same_questions(run, items)
+            answered = run.attempted_items()
+            known = [item for item in suite.items if item.id in answered]
+            check_gradable(suite, grader, known)
+            run.put_items(known, {})
+            described = run.meta("suite")
+            warnings = record_method(run, suite, grader)
+            if described and "seed" in run.meta("method"):
+                # The prompts that were really sent stay on record, so that the run can resume.
+                run.set_meta("suite", described)
+            run.commit()
+            await _grade_the_rest(run, known, grader, suite.name)
+    return [*suite.warnings, *grader.warnings, *warnings]
+
+
+def _check_same_questions(run: RunWriter, items: Mapping[str, Item]) -> None:
+    answered = run.answered_items()
+    changed = [i for i in answered if i not in items or answered[i][0] != content_hash(items[i])]
+    others = [i for i in changed if _question(run.item(i)) != _question(items.get(i))]
+    if others:
+        raise InputError(
+            f"{run.folder} holds answers to {count(len(others), 'item')} that this suite lacks or "
+            f"asks otherwise ({some(others)}); give the same data, or use a new --out"
+        )
+    run.drop_grades_of(changed)
+
+
+def _question(item: Item | None) -> Any:
+    return item and (item.input, item.choices)
+
+
+def _copy(run: RunWriter, source: Path) -> None:
+    # A copy keeps the settings, and what the source still lacks or why it stopped.
+    with reading(source) as other:
+        if run.systems() != other.systems():
+            run.copy_from(source)
+        else:
+            _add(run, other.attempts())
+
+
+def _add(run: RunWriter, answers: Iterable[Attempt]) -> None:
+    systems = set(run.systems())
+    had = set(systems)
+    for attempt in answers:
+        system, item, trial = attempt.system, attempt.item, attempt.trial
+        if system not in systems:
+            systems.add(system)
+            run.put_system(system, {})
+        stored = run.attempt(system, item, trial) if system in had else None
+        if stored is None or stored.status == "error":
+            run.add_attempt(attempt)
+        elif (stored.response, stored.status) != (attempt.response, attempt.status):
+            raise InputError(
+                f"{run.folder} already holds another answer by {system} to item {item}; "
+                "use a new --out"
+            )
+    if not systems:
+        raise InputError("there are no answers to grade")
+
+
+async def _grade_the_rest(run: RunWriter, items: list[Item], grader: Grader, label: str) -> None:
+    name, systems = grader_id(grader), list(run.systems())
+    with progress(label, run.ungraded()) as advance:
+        async with grading(grader, run, lambda attempt, grade: advance(1)) as submit:
+            for item in items:
+                for system in systems:
+                    for trial, grade in run.standing(system, item.id, name).items():
+                        if grade is None and (attempt := run.attempt(system, item.id, trial)):
+                            await submit(item, attempt)

@@ -1,0 +1,140 @@
+"""Checks that a command continues the run in its folder, and records what defines that run."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import msgspec
+
+from adjudge import __version__
+from adjudge.core.errors import InputError, some
+from adjudge.core.hashing import digest
+from adjudge.core.items import Item, content_hash
+from adjudge.core.text import count, one_line
+from adjudge.graders.grader import Grader
+from adjudge.runner.grading import grader_id
+from adjudge.store.writer import RunWriter
+from adjudge.suites.suite import Suite
+
+# These may change while the system stays the same, but only the user can tell.
+_MOVABLE = {
+    "base_url": "its earlier replies came from {was}; use a new --out if this is another model",
+    "file": "its file has changed since its earlier replies; use a new --out if they are outdated",
+}
+
+
+def describe_suite(suite: Suite) -> dict[str, Any]:
+    return {
+        "name": suite.name,
+        "version": suite.version,
+        "template": suite.template,
+        "system_prompt": suite.system_prompt,
+        "options": suite.options,
+        "items": len(suite.items),
+    }
+
+
+def hash_prompts(suite: Suite, items: Sequence[Item]) -> dict[str, str]:
+    """Builds each prompt once, which also finds a bad template before anything is spent."""
+    return {item.id: digest(suite.messages(item)) for item in items}
+
+
+def continue_run(
+    run: RunWriter,
+    suite: Suite,
+    grader: Grader,
+    seed: int,
+    systems: Mapping[str, dict[str, Any]],
+    prompts: Mapping[str, str],
+) -> list[str]:
+    """Raises InputError if what is stored was made otherwise. Returns warnings."""
+    warnings = []
+    if answered := run.answered_items():
+        method = run.meta("method")
+        if "seed" not in method:
+            raise InputError(f"{run.folder} holds answers from elsewhere; use a new --out")
+        stored = _defining(run.meta("suite")) | {"seed": method["seed"]}
+        _refuse_changes(run, "", stored, _defining(describe_suite(suite)) | {"seed": seed})
+        _refuse_changed_items(run, suite, answered, prompts)
+        if method["grader"] != grader.name:
+            raise InputError(
+                f"{run.folder} was graded by {method['grader']!r}, and the grader is now "
+                f"{grader.name!r}; change it with `adjudge grade`, or use a new --out"
+            )
+    for name, stored in run.systems().items():
+        if not run.has_replies(name):
+            if name not in systems:
+                run.forget_system(name)
+        elif name in systems:
+            warnings += _check_system(run, name, stored, systems[name])
+    for name, settings in systems.items():
+        run.put_system(name, settings)
+    return warnings + record_method(run, suite, grader, seed=seed)
+
+
+def record_method(run: RunWriter, suite: Suite, grader: Grader, **more: object) -> list[str]:
+    run.set_meta("suite", describe_suite(suite))
+    method = {"grader": grader.name, "grader_version": grader.version, "adjudge": __version__}
+    run.set_meta("method", (run.meta("method") or {}) | method | more)
+    if dropped := run.drop_grades_not_by(grader_id(grader)):
+        return [f"the grader has changed, so {count(dropped, 'stored attempt')} got new grades"]
+    return []
+
+
+def _defining(suite: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "suite": suite["name"],
+        "suite version": suite["version"],
+        **suite["options"],
+        "prompt": suite["template"],
+        "system prompt": suite["system_prompt"],
+    }
+
+
+def _check_system(
+    run: RunWriter, name: str, stored: dict[str, Any], now: dict[str, Any]
+) -> list[str]:
+    moved = {key: was for key in _MOVABLE if (was := stored.get(key)) != now.get(key)}
+    if stored.get("code") != now.get("code") and stored["model"] == now["model"]:
+        raise InputError(
+            f"{run.folder}: the code of {name} has changed since its stored replies; "
+            "use a new --out, or a new label (LABEL=...) to compare the two"
+        )
+    _refuse_changes(run, f" of {name}", stored, now | moved)
+    return [f"{name}: {_MOVABLE[key].format(was=was)}" for key, was in moved.items()]
+
+
+def _refuse_changes(
+    run: RunWriter, whose: str, stored: dict[str, Any], now: dict[str, Any]
+) -> None:
+    now = msgspec.json.decode(msgspec.json.encode(now))
+    for setting in stored | now:
+        if stored.get(setting) != now.get(setting):
+            was, wanted = (_shown(settings.get(setting)) for settings in (stored, now))
+            raise InputError(
+                f"{run.folder}: the setting {setting!r}{whose} was {was} and is now {wanted}; "
+                "restore it, or use a new --out"
+            )
+
+
+def _shown(value: object) -> str:
+    return "not set" if value is None else one_line(repr(value), 60)
+
+
+def _refuse_changed_items(
+    run: RunWriter,
+    suite: Suite,
+    answered: Mapping[str, tuple[str, str | None]],
+    prompts: Mapping[str, str],
+) -> None:
+    known = (item for item in suite.items if item.id in answered)
+    if changed := [item.id for item in known if answered[item.id][0] != content_hash(item)]:
+        raise InputError(
+            f"{run.folder}: the data has changed in {count(len(changed), 'item')} already answered "
+            f"({some(changed)}); use a new --out, or `adjudge grade` if only targets changed"
+        )
+    known_prompts = (item for item in prompts if item in answered)
+    if changed := [item for item in known_prompts if answered[item][1] != prompts[item]]:
+        raise InputError(
+            f"{run.folder}: the prompt has changed for {count(len(changed), 'item')} already "
+            f"answered ({some(changed)}); use a new --out"
+        )

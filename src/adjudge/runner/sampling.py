@@ -1,0 +1,27 @@
+"""Which items a run asks, and in which order."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from adjudge.core.hashing import digest
+from adjudge.core.items import Item
+
+
+def draw(items: Sequence[Item], seed: int, limit: int | None = None) -> list[Item]:
+    """A random sample in random order, with the items of a cluster side by side.
+
+    An item's place follows from the seed and its id alone, so a larger sample holds a smaller one.
+    """
+    sample = sorted(items, key=lambda item: digest(seed, item.id))[:limit]
+    if any(item.cluster is not None for item in sample):
+        sample.sort(key=lambda item: digest(seed, "unit", _unit(item)))
+    return sample
+
+
+def units(drawn: Sequence[Item]) -> list[list[Item]]:
+    """`drawn`, split into its independent parts: clusters, or single items."""
+    return [list(members) for _, members in groupby(drawn, _unit)]
+
+
+def _unit(item: Item) -> tuple[bool, str]:
+    return (False, item.id) if item.cluster is None else (True, item.cluster)

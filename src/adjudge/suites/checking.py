@@ -1,0 +1,37 @@
+"""Finds what is wrong with a suite before anything is spent on it."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from adjudge.core.errors import InputError, some, unknown
+from adjudge.core.items import Item
+from adjudge.graders.grader import Grader
+from adjudge.suites.suite import Suite
+
+
+def check_items(suite: Suite) -> None:
+    if not suite.items:
+        raise InputError(f"{suite.name}: has no items")
+    for item in suite.items:
+        if not isinstance(item, Item):
+            raise InputError(f"{suite.name}: its items must be Items, not {type(item).__name__}s")
+        texts = (item.id, item.input, item.target or "", item.cluster or "", *item.choices)
+        if not all(isinstance(text, str) for text in (*texts, *item.tags.values())):
+            raise InputError(f"{suite.name}, item {item.id}: each field and tag must be a str")
+    ids = Counter(item.id for item in suite.items)
+    if repeated := [item_id for item_id, times in ids.items() if times > 1]:
+        raise InputError(f"{suite.name}: more than one item has the id {some(repeated)}")
+
+
+def check_gradable(suite: Suite, grader: Grader, items: Iterable[Item]) -> None:
+    for item in items:
+        try:
+            grader.check(item)
+        except InputError as error:
+            raise InputError(f"{suite.origin(item)}: {error}") from None
+
+
+def check_tag(suite: Suite, tag: str | None) -> None:
+    tags = {name for item in suite.items for name in item.tags}
+    if tag is not None and tag not in tags:
+        raise unknown("tag", tag, sorted(tags))

@@ -1,0 +1,39 @@
+"""A suite that shows worked examples before each question."""
+
+from collections.abc import Iterable
+
+from adjudge.core.chat import Message
+from adjudge.core.errors import InputError
+from adjudge.core.items import Item
+from adjudge.suites.suite import Episode, Player, Suite
+
+Example = tuple[Item, str]
+
+
+class FewShotSuite(Suite):
+    """`examples` holds question and model answer, by the value of the tag `topic`."""
+
+    examples: dict[str | None, list[Example]] | None = None
+    topic = ""
+
+    def messages(self, item: Item) -> list[Message]:
+        *opening, question = super().messages(item)
+        for example, answer in (self.examples or {}).get(item.tags.get(self.topic), ()):
+            opening += [Message("user", self.prompt(example)), Message("assistant", answer)]
+        return [*opening, question]
+
+    async def play(self, item: Item, player: Player) -> Episode:
+        if not player.continues_text:
+            return await super().play(item, player)
+        # A model that only continues text needs to be told whose turn it is, and when to stop.
+        names = {"user": "Question: ", "assistant": "Response: "}
+        turns = [names.get(message.role, "") + message.content for message in self.messages(item)]
+        text = Message("user", "\n\n".join([*turns, "Response:"]))
+        return Episode(await player.ask([text], stop=["\nQuestion:"]))
+
+
+def first(shots: int, examples: Iterable[Example], where: object) -> list[Example]:
+    available = list(examples)
+    if not 0 <= shots <= len(available):
+        raise InputError(f"shots must be from 0 to {len(available)}, the examples in {where}")
+    return available[:shots]

@@ -1,0 +1,124 @@
+"""Finds the suite that a user names, and its grader."""
+
+import copy
+import inspect
+import os
+import pkgutil
+from collections.abc import Callable, Iterable, Mapping
+from importlib import import_module
+from pathlib import Path
+from typing import Any, get_type_hints
+
+import msgspec
+
+from adjudge.core.errors import InputError, unknown
+from adjudge.core.items import Item
+from adjudge.core.references import is_reference, load_reference
+from adjudge.core.text import one_line
+from adjudge.graders.grader import Grader
+from adjudge.graders.registry import GraderLike, find_grader
+from adjudge.suites import benchmarks
+from adjudge.suites.checking import check_items
+from adjudge.suites.own_items import OwnItems
+from adjudge.suites.suite import Suite
+from adjudge.suites.templates import placeholders
+from adjudge.tables import TableSource
+
+SuiteLike = Suite | TableSource | Iterable[Item] | Callable[..., Any]
+
+
+def benchmark_names() -> list[str]:
+    return [found.name.replace("_", "-") for found in pkgutil.iter_modules(benchmarks.__path__)]
+
+
+def load_suite(
+    wanted: SuiteLike,
+    *,
+    data: str | os.PathLike[str] | None = None,
+    options: Mapping[str, Any] | None = None,
+    columns: Mapping[str, str] | None = None,
+    prompt: str | None = None,
+    system_prompt: str | None = None,
+) -> Suite:
+    found: Any = _look_up(wanted) if isinstance(wanted, str) else wanted
+    label = wanted if isinstance(wanted, str) else "the suite"
+    if callable(found):
+        found = _build(found, label, data, options or {})
+    elif data is not None or options:
+        raise InputError(f"{label} takes no {'--option' if options else '--data'}")
+    suite = copy.copy(_as_suite(found, label, columns))
+    check_items(suite)
+    if prompt is not None:
+        _check_template(suite, prompt)
+        suite.template = prompt
+    if system_prompt is not None:
+        suite.system_prompt = system_prompt
+    return suite
+
+
+def grader_for(
+    suite: Suite, wanted: GraderLike | None, *, unsafe_no_sandbox: bool = False
+) -> Grader:
+    if (chosen := wanted or suite.grader) is None:
+        raise InputError(f"{suite.name}: say how to grade it with --grader")
+    return find_grader(chosen, unsafe_no_sandbox=unsafe_no_sandbox)
+
+
+def _look_up(name: str) -> Any:
+    names = {known.replace("-", ""): known for known in benchmark_names()}
+    if known := names.get(name.lower().replace("_", "").replace("-", "")):
+        return import_module(f"{benchmarks.__name__}.{known.replace('-', '_')}").build
+    if is_reference(name):
+        return load_reference(name)
+    if Path(name).exists() or "." in name or os.sep in name:
+        return Path(name)
+    raise unknown("benchmark or file", name, names.values())
+
+
+def _build(
+    build: Callable[..., Any],
+    label: str,
+    data: str | os.PathLike[str] | None,
+    options: Mapping[str, Any],
+) -> Any:
+    parameters = inspect.signature(build).parameters
+    hints = get_type_hints(build) if options else {}
+    arguments = {}
+    for written, value in options.items():
+        name = written.replace("-", "_")
+        if name not in parameters or name == "data":
+            raise InputError(f"{label}: {unknown('option', name, {*parameters} - {'data'})}")
+        try:
+            arguments[name] = msgspec.convert(value, hints.get(name, Any), strict=False)
+        except msgspec.ValidationError as error:
+            raise InputError(f"{label}: the option {name} cannot be {value!r} ({error})") from None
+    if "data" in parameters:
+        arguments["data"] = None if data is None else Path(data)
+    elif data is not None:
+        raise InputError(f"{label} takes no --data")
+    try:
+        return build(**arguments)
+    except Exception as error:
+        if isinstance(error, InputError) or build.__module__.startswith("adjudge."):
+            raise
+        raise InputError(one_line(f"{label} raised {type(error).__name__}: {error}")) from error
+
+
+def _as_suite(found: Any, label: str, columns: Mapping[str, str] | None) -> Suite:
+    if isinstance(found, Suite):
+        return found
+    if isinstance(found, list | tuple) and found and isinstance(found[0], Item):
+        return Suite("items", found)
+    if not isinstance(found, os.PathLike | Iterable):
+        raise InputError(f"{label} is a {type(found).__name__}, not a Suite or a table of items")
+    return OwnItems(found, columns)
+
+
+def _check_template(suite: Suite, template: str) -> None:
+    used = placeholders(template)
+    if not used:
+        raise InputError(
+            "the prompt template has no {input}, so every item would be asked the same"
+        )
+    if "choices" not in used and any(item.choices for item in suite.items):
+        raise InputError("the prompt template has no {choices}, so the options would not be shown")
