@@ -29,12 +29,16 @@ def _reading(
     pass_mark: Annotated[
         float | None, Option(metavar="X", help="The least score that counts as a pass.")
     ] = None,
+    rows_per_item: Annotated[
+        int | None, Option(metavar="N", help="Read every N rows of a table as one item's trials.")
+    ] = None,
 ) -> ReadOptions:
     return ReadOptions(
         columns=key_values("--column", column),
         scorer=scorer,
         scale=_scale(scale) if scale else None,
         pass_mark=pass_mark,
+        rows_per_item=rows_per_item,
     )
 
 

@@ -1,16 +1,30 @@
-"""Loads answers that are yet to be graded."""
+"""Loads answers that are yet to be graded, from a run, a table or another tool's log."""
 
-import os
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from msgspec import structs
+
 from adjudge.core.attempts import Attempt
-from adjudge.core.items import Item
+from adjudge.core.errors import InputError, some
+from adjudge.core.items import Item, question_hash
+from adjudge.core.results import Results
+from adjudge.core.text import count
+from adjudge.importers.loading import path_of
+from adjudge.importers.logs import Entry, Log, NoResults
+from adjudge.importers.matching import Matcher
 from adjudge.importers.options import Source
-from adjudge.tables import read_table
+from adjudge.importers.recognition import Found, recognise
+from adjudge.importers.runs import read_run, run_attempts
+from adjudge.importers.systems import distinct_names
+from adjudge.importers.table_answers import AnswerTable
+
+# Starts afresh on each call.
+_Part = tuple[str, Callable[[], Iterator[Attempt]]]
 
 
 @dataclass
@@ -22,20 +36,111 @@ class Answers:
 def load_answers(
     source: Source, suite_items: Sequence[Item], *, columns: Mapping[str, str] | None = None
 ) -> Answers:
-    given: Any = getattr(source, "out", source)
-    if isinstance(given, str | os.PathLike) and Path(given).is_dir():
-        from adjudge.importers.runs import run_attempts
+    """Attempts under the suite's ids. Every one has been checked by the time this returns."""
+    if isinstance(source, Results):
+        raise InputError("loaded results hold no answers; give the run or the file itself")
+    rows: Any = source
+    path = path_of(source)
+    found = recognise(path) if path else Found(tables=[rows])
+    matcher = Matcher(suite_items)
+    warnings = list(found.warnings)
+    parts: list[_Part] = []
+    for run in found.runs:
+        _check_run(run, suite_items)
+        parts.append((str(run), partial(run_attempts, run)))
+    tasks: dict[object, list[Log]] = {}
+    for log in found.logs:
+        tasks.setdefault(log.run or id(log), []).append(log)
+        warnings += log.warnings
+    parts += [(str(logs[0].path), partial(_from_logs, logs, matcher)) for logs in tasks.values()]
+    for table in (AnswerTable(file, columns) for file in found.tables):
+        warnings += table.warnings
+        parts.append((table.table.name, partial(_from_table, table, matcher)))
 
-        return Answers(run_attempts(Path(given)))
-    fields = {"system": ["model"], "item": ["id", "task_id"], "response": ["completion"]}
-    table = read_table(given, fields, required=["item", "response"], columns=columns)
-    known = {item.id for item in suite_items}
-    trials: Counter[tuple[str, str]] = Counter()
-    attempts = []
-    for row in table.rows:
-        key = row.text("system") or Path(table.name).stem, row.required("item")
-        if key[1] not in known:
-            raise row.error(f"the suite has no item {key[1]!r}")
-        attempts.append(Attempt(*key, trials[key], row.text("response") or ""))
-        trials[key] += 1
-    return Answers(iter(attempts))
+    systems = []
+    for place, (where, attempts) in enumerate(parts):
+        empty = 0
+        names: dict[str, None] = {}
+        for attempt in attempts():
+            names[attempt.system] = None
+            empty += attempt.status == "ok" and not attempt.response and not attempt.transcript
+        systems += [(place, name) for name in names]
+        if empty:
+            warnings.append(f"{where}: {count(empty, 'empty response')} will count as unanswered")
+    if not systems:
+        raise InputError(f"{path or 'the table'}: holds no answers")
+    if matcher.renumbered:
+        warnings.append(
+            f"{path or 'the table'}: its ids are not the suite's; items were matched by question"
+        )
+    distinct = distinct_names([(name, None, parts[place][0]) for place, name in systems])
+    name_of = dict(zip(systems, distinct, strict=True))
+    renamed = (
+        structs.replace(attempt, system=name_of[place, attempt.system])
+        for place, (_, attempts) in enumerate(parts)
+        for attempt in attempts()
+    )
+    return Answers(renamed, warnings)
+
+
+def _check_run(run: Path, suite_items: Sequence[Item]) -> None:
+    asked = {item.id: question_hash(item.input) for item in suite_items}
+    for system in read_run(run).systems:
+        if strange := [item for item in system.items if item not in asked]:
+            raise InputError(f"{run}: the suite has no item {some(map(repr, strange))}")
+        if other := [
+            i for i, info in system.items.items() if info.question_hash not in (None, asked[i])
+        ]:
+            raise InputError(f"{run}: asked other questions than the suite's as {some(other)}")
+
+
+class _Trials:
+    """Makes attempts, each with a trial of its own."""
+
+    def __init__(self) -> None:
+        self._made: Counter[tuple[str, str]] = Counter()
+        self._taken: set[tuple[str, str, int]] = set()
+
+    def attempt(self, system: str, item: str, entry: Entry) -> Attempt:
+        trial = self._made[system, item] if entry.trial is None else entry.trial
+        if (system, item, trial) in self._taken:
+            raise LookupError(f"{system!r} has trial {trial} of item {item!r} twice")
+        self._taken.add((system, item, trial))
+        self._made[system, item] += 1
+        return Attempt(
+            system,
+            item,
+            trial,
+            entry.response or "",
+            "ok" if entry.status == "no_answer" else entry.status,  # That is for the grader to say.
+            entry.reasoning,
+            entry.transcript,
+            usage=entry.usage,
+            seconds=entry.seconds,
+            note=entry.note if entry.status == "error" else None,
+        )
+
+
+def _from_logs(logs: Sequence[Log], matcher: Matcher) -> Iterator[Attempt]:
+    trials = _Trials()
+    for log in logs:
+        for entry in log.entries:
+            if entry.response is None and entry.status != "error":
+                raise NoResults(f"{log.path}: holds no reply to grade for item {entry.item!r}")
+            try:
+                item = matcher.find(entry.item, entry.question, entry.choices)
+                yield trials.attempt(log.system, item, entry)
+            except LookupError as error:
+                raise InputError(f"{log.path}: {error}") from None
+
+
+def _from_table(table: AnswerTable, matcher: Matcher) -> Iterator[Attempt]:
+    trials = _Trials()
+    for row, system, entry in table.entries():
+        given, question = entry.item or None, entry.question
+        if given is None and matcher.has(label := row.label("input")):
+            given, question = label, None  # A column named `question` that holds ids.
+        try:
+            yield trials.attempt(system, matcher.find(given, question), entry)
+        except LookupError as error:
+            raise row.error(str(error)) from None

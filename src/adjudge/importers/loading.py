@@ -1,49 +1,105 @@
-"""Loads results from any source."""
+"""Loads results from any mix of runs, tables and other tools' logs."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
-from adjudge.core.results import ItemInfo, Outcome, Results, Scale, SystemResults
-from adjudge.importers.options import ReadOptions, Source
-from adjudge.tables import read_table
+from msgspec import structs
 
-_FIELDS = {"system": ["model"], "item": ["id"], "score": ["correct"], "trial": [], "cluster": []}
+from adjudge.core.errors import InputError, unknown
+from adjudge.core.results import Outcome, Results, SystemResults
+from adjudge.core.summary import Summary
+from adjudge.importers.log_results import results_from_logs
+from adjudge.importers.logs import UNIT
+from adjudge.importers.options import ReadOptions, Source
+from adjudge.importers.recognition import recognise
+from adjudge.importers.runs import read_run
+from adjudge.importers.scoring import Scoring
+from adjudge.importers.systems import distinct_names
+from adjudge.importers.table_results import results_from_table
+
+_OVERALL = "score"
 
 
 def load_results(*sources: Source, **reading: Unpack[ReadOptions]) -> Results:
-    merged = Results([])
+    """Every system of every source, in order. Two sources are never pooled into one system."""
+    for option in reading.keys() - ReadOptions.__annotations__.keys():
+        raise unknown("option", option, ReadOptions.__annotations__)
+    if not sources:
+        raise InputError("no results were given")
+    if (rows := reading.get("rows_per_item")) is not None and rows < 1:
+        raise InputError(f"--rows-per-item must be at least 1, not {rows}")
+    scoring = Scoring(reading)
+    parts = [part for source in _flat(sources) for part in _load(source, reading, scoring)]
+    scoring.check_all_used()
+    systems = [system for part in parts for system in part.systems]
+    names = distinct_names([(system.name, system.suite, system.source) for system in systems])
+    systems = [replace(system, name=name) for system, name in zip(systems, names, strict=True)]
+    for system in systems:
+        scoring.mark(system)
+    warnings = [*scoring.warnings, *(warning for part in parts for warning in part.warnings)]
+    return Results(systems, list(dict.fromkeys(warnings)))
+
+
+def path_of(source: Source) -> Path | None:
+    """Where a source is stored, unless it is in memory."""
+    if isinstance(source, Summary):
+        if not (out := getattr(source, "out", None)):
+            raise InputError(
+                f"a {type(source).__name__} holds no results; give what it was made of"
+            )
+        return Path(out)
+    if isinstance(source, str | os.PathLike):
+        return Path(os.path.expanduser(source))  # noqa: PTH111 (Path's raises on "~nobody")
+    return None
+
+
+def _flat(sources: tuple[Any, ...]) -> list[Any]:
+    """A list of paths is as good as the paths."""
+    flat = []
     for source in sources:
-        one = _load(getattr(source, "out", source), reading)
-        merged.systems += one.systems
-        merged.warnings += one.warnings
-    return merged
+        listed = isinstance(source, list | tuple) and source and path_of(source[0])
+        flat += source if listed else [source]
+    return flat
 
 
-def _load(source: Any, reading: ReadOptions) -> Results:
+def _load(source: Any, reading: ReadOptions, scoring: Scoring) -> list[Results]:
     if isinstance(source, Results):
-        return source
-    if isinstance(source, str | os.PathLike) and Path(source).is_dir():
-        from adjudge.importers.runs import read_run
+        return [_rescored(source, scoring)]
+    if (path := path_of(source)) is None:
+        return [results_from_table(source, reading, scoring)]
+    found = recognise(path)
+    if reading.get("rows_per_item") and not found.tables:
+        found.warnings.append(f"{path}: is not a table, so --rows-per-item does not apply to it")
+    return [
+        Results([], found.warnings),
+        *(_rescored(read_run(run), scoring) for run in found.runs),
+        *([results_from_logs(found.logs, scoring)] if found.logs else []),
+        *(results_from_table(table, reading, scoring) for table in found.tables),
+    ]
 
-        return read_run(Path(source))
-    table = read_table(source, _FIELDS, required=["item", "score"], columns=reading.get("columns"))
-    scale = Scale(*given) if (given := reading.get("scale")) else None
-    unit = scale.to_unit if scale else float
-    mark = reading.get("pass_mark")
-    tags = [column for column in table.columns if column not in _FIELDS]
-    systems: dict[str, SystemResults] = {}
-    for row in table.rows:
-        name, item = row.text("system") or Path(table.name).stem, row.required("item")
-        if name not in systems:
-            systems[name] = SystemResults(name, source=table.name, scale=scale)
-            systems[name].pass_mark = None if mark is None else unit(mark)
-        outcomes = systems[name].outcomes.setdefault(item, [])
-        score = row.number("score")
-        trial = len(outcomes)
-        outcomes.append(
-            Outcome(trial, None, "error") if score is None else Outcome(trial, unit(score))
-        )
-        found = {tag: text for tag in tags if (text := row.text(tag))}
-        systems[name].items[item] = ItemInfo(row.text("cluster"), found)
-    return Results(list(systems.values()))
+
+def _rescored(results: Results, scoring: Scoring) -> Results:
+    """Results that are already in [0, 1], scored by one of their axes if the user picks one."""
+    systems = []
+    for system in results.systems:
+        scoring.scale_of(system.scale or UNIT)
+        if scoring.scorer is not None:
+            axes = dict.fromkeys(axis for o in system.every_outcome() for axis in o.axes or ())
+            if (axis := scoring.choose(system.source, [_OVERALL, *axes])) in axes:
+                system = _on_axis(system, axis)
+        systems.append(system)
+    return Results(systems, results.warnings)
+
+
+def _on_axis(system: SystemResults, axis: str) -> SystemResults:
+    def scored(outcome: Outcome) -> Outcome:
+        if axis in (outcome.axes or {}) and outcome.status != "error":
+            return structs.replace(outcome, score=(outcome.axes or {})[axis])
+        if outcome.status == "ok":
+            return structs.replace(outcome, score=None, status="error")
+        return outcome  # It failed, or scores 0 on every axis.
+
+    outcomes = {item: list(map(scored, trials)) for item, trials in system.outcomes.items()}
+    return replace(system, outcomes=outcomes, settings={**system.settings, "scorer": axis})

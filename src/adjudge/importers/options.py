@@ -18,3 +18,4 @@ class ReadOptions(TypedDict, total=False):
     scorer: str | None  # Which of a log's scorers, filters or rubric axes to use.
     scale: tuple[float, float] | None  # The lowest and highest possible score.
     pass_mark: float | None  # The least score that counts as a pass, on that scale.
+    rows_per_item: int | None  # How many consecutive rows of a table are trials of one item.

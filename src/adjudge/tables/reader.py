@@ -117,7 +117,7 @@ def read_table(
     mapping from a field to a column, or to several joined by `+`. Other columns keep their names.
     `header` names the columns of a file that has no header row.
     """
-    wanted = {field: () for field in required} | dict(fields or {})
+    wanted: dict[str, Sequence[str]] = {**dict.fromkeys(required, ()), **(fields or {})}
     chosen = dict(columns or {})
     for field in chosen.keys() - wanted.keys():
         raise InputError(f"--column: {unknown('field', field, wanted)}")

@@ -1,0 +1,62 @@
+"""The usual names of the columns in a table of results or answers, best first."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from adjudge.core.attempts import STATUSES
+from adjudge.tables.reader import Row, folded
+
+SYSTEM = ("model", "model_name", "system_name", "model_id", "llm", "agent", "variant")
+ITEM = (
+    *("item_id", "question_id", "task_id", "problem_id", "instance_id", "example_id", "case_id"),
+    *("test_id", "prompt_id", "doc_id", "custom_id", "unique_id", "qid", "id", "sample_id"),
+    *("problem_num", "idx", "case", "test_case", "example"),
+)
+TRIAL = ("epoch", "attempt", "repeat", "repetition", "rep", "trial_id")
+INPUT = ("question", "problem", "prompt", "query", "instruction")
+TARGET = ("expected", "expected_answer", "gold", "gold_answer", "ground_truth", "reference", "gt")
+SCORE = (
+    *("correct", "is_correct", "passed", "pass", "success", "solved", "resolved", "reward"),
+    *("exact_match", "accuracy", "acc", "pass@1", "rating", "grade", "result", "outcome"),
+)
+RESPONSE = (
+    *("completion", "output", "model_response", "model_output", "model_outputs", "model_answer"),
+    *("generated_text", "generation", "reply"),
+)
+# In a wide table, these describe the item and are not systems.
+_DESCRIPTIVE = {
+    *("category", "subject", "topic", "type", "level", "difficulty", "language", "split", "source"),
+    *("year", "date", "length", "weight", "n", "tags", "notes", "comment", "choices", "options"),
+    *("answer", "label", "index", "unnamed:0", "column1"),
+}
+PENDING = "pending"
+TAG_PREFIX, AXIS_PREFIX = "tag:", "axis:"
+_STATUS_OF = {folded(status): status for status in (*STATUSES, PENDING)}
+
+
+def may_be_system(column: str) -> bool:
+    return folded(column) not in _DESCRIPTIVE and not column.startswith((TAG_PREFIX, AXIS_PREFIX))
+
+
+def nested(cell: Any, field: str, others: tuple[str, ...]) -> Any:
+    """The part of a cell such as `{"solution": ..., "is_correct": ...}` that holds a field."""
+    if not isinstance(cell, Mapping):
+        return cell
+    parts = {folded(key): part for key, part in cell.items()}
+    return next((parts[key] for key in map(folded, (field, *others)) if key in parts), cell)
+
+
+def status_in(row: Row) -> Any:
+    """One of adjudge's statuses or `pending`. Other words, such as `done`, say nothing."""
+    label = row.label("status")
+    return label and (_STATUS_OF.get(label) or _STATUS_OF.get(folded(label)))
+
+
+def trial_in(row: Row, labels: dict[str, int]) -> int | None:
+    """The row's trial. Those with a name in place of a number are numbered in `labels`."""
+    label = row.label("trial")
+    if label is None:
+        return None
+    if not labels and label.isdecimal() and len(label) < 19:
+        return int(label)
+    return labels.setdefault(label, len(labels))

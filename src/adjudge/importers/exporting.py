@@ -1,0 +1,111 @@
+"""Results as the rows of a long table, which reads back to the same results."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from adjudge.core.results import ItemInfo, ItemText, Outcome, Results, SystemResults
+from adjudge.core.summary import Summary
+from adjudge.importers import columns as usual
+from adjudge.importers.table_layout import FIELDS, TRIAL_COUNTS
+from adjudge.tables.reader import folded
+
+_ALWAYS = ("system", "item", "trial", "score", "status")
+_TEXTS = ("input", "target", "response", "note")
+# A tag of such a name would be read as something else, so its column is `tag:NAME`.
+_RESERVED = {
+    *(folded(name) for field, others in FIELDS.items() for name in (field, *others)),
+    *TRIAL_COUNTS,
+}
+
+
+class Export(Summary, kw_only=True):
+    """`rows` is set only when there was no file to write them to."""
+
+    to: str | None
+    attempts: int
+    systems: list[str]
+    columns: list[str]
+    rows: list[dict[str, Any]] | None = None
+
+
+def export_columns(results: Results, text: bool) -> list[str]:
+    """Those that hold anything."""
+    filled: dict[str, Any] = dict.fromkeys(_ALWAYS)
+    for row in export_rows(results, text=False):
+        filled.update(row)
+    return [*filled, *(_TEXTS if text else ())]
+
+
+def export_rows(results: Results, text: bool) -> Iterator[dict[str, Any]]:
+    """One row for each attempt, made or pending, without its empty cells."""
+    for system in results.systems:
+        about_system = _about_system(system)
+        position = {item: place for place, item in enumerate(system.stopping_order or ())}
+        for item in {**system.outcomes, **system.pending}:
+            about = _filled(
+                **_about_item(system.items.get(item) or ItemInfo()),
+                **about_system,
+                stopping_position=position.get(item),
+            )
+            texts = (system.text(item) if text else None) or ItemText()
+            about |= _filled(input=texts.input or None, target=texts.target)
+            said = {trial.trial: trial for trial in texts.trials}
+            for outcome in system.outcomes.get(item, ()):
+                row = {"system": system.name, "item": item, **_about_outcome(system, outcome)}
+                if trial := said.get(outcome.trial):
+                    row |= _filled(response=trial.response, note=trial.note)
+                yield row | about
+            for _ in range(system.pending.get(item, 0)):
+                yield {"system": system.name, "item": item, "status": usual.PENDING, **about}
+
+
+def _filled(**cells: Any) -> dict[str, Any]:
+    return {column: cell for column, cell in cells.items() if cell is not None}
+
+
+def _about_system(system: SystemResults) -> dict[str, Any]:
+    return {
+        "suite": system.suite,
+        "score_scale": system.scale and f"{system.scale.low:.15g} to {system.scale.high:.15g}",
+        "pass_mark": _on_scale(system, system.pass_mark),
+        "not_attempted": system.not_attempted or None,
+        "largest_cluster": None if system.stopping_order is None else system.largest_cluster,
+    }
+
+
+def _about_item(info: ItemInfo) -> dict[str, Any]:
+    return {
+        "cluster": info.cluster,
+        **{_tag_column(tag): value for tag, value in info.tags.items()},
+        "content_hash": info.content_hash,
+        "question_hash": info.question_hash,
+    }
+
+
+def _tag_column(tag: str) -> str:
+    clashes = folded(tag) in _RESERVED or tag.startswith((usual.TAG_PREFIX, usual.AXIS_PREFIX))
+    return usual.TAG_PREFIX + tag if clashes else tag
+
+
+def _about_outcome(system: SystemResults, outcome: Outcome) -> dict[str, Any]:
+    axes = outcome.axes or {}
+    return _filled(
+        trial=outcome.trial,
+        score=_on_scale(system, outcome.score),
+        status=outcome.status,
+        extracted=outcome.answer,
+        outcome_category=outcome.category,
+        **{usual.AXIS_PREFIX + axis: _on_scale(system, score) for axis, score in axes.items()},
+        input_tokens=outcome.input_tokens or None,
+        output_tokens=outcome.output_tokens or None,
+        cost=outcome.cost,
+        seconds=outcome.seconds,
+    )
+
+
+def _on_scale(system: SystemResults, share: float | None) -> float | None:
+    if share is None or system.scale is None:
+        return share
+    exact = system.scale.from_unit(share)
+    # 7, not 6.999999999999999, wherever both read back the same.
+    return tidy if system.scale.to_unit(tidy := round(exact, 10)) == share else exact

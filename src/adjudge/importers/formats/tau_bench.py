@@ -1,0 +1,43 @@
+"""tau-bench's trajectories."""
+
+from typing import Any
+
+from adjudge.core.chat import Message, ToolCall
+from adjudge.importers.logs import UNIT, Entry, Log, content_text, name_from
+from adjudge.tables.json_files import JsonFile
+
+
+def matches(first: dict[str, Any]) -> bool:
+    return {"task_id", "reward", "traj"} <= first.keys()
+
+
+def read(file: JsonFile) -> list[Log]:
+    entries = [_entry(row) for _, row in file.rows()]
+    return [Log(name_from(file.path), file.path, entries, scale=UNIT)]
+
+
+def _entry(row: dict[str, Any]) -> Entry:
+    info = row.get("info") or {}
+    transcript = tuple(map(_message, row["traj"]))
+    said = [message.content for message in transcript if message.role == "assistant"]
+    # tau-bench gives a reward of 0 to an episode that raised an exception.
+    failed = "error" in info
+    return Entry(
+        item=str(row["task_id"]),
+        trial=row.get("trial"),
+        scores={} if failed else {"reward": row["reward"]},
+        status="error" if failed else "ok",
+        question=(info.get("task") or {}).get("instruction"),
+        response=said[-1] if said else "",
+        note=info.get("error"),
+        transcript=transcript,
+    )
+
+
+def _message(message: dict[str, Any]) -> Message:
+    calls = tuple(
+        ToolCall(call["id"], call["function"]["name"], call["function"]["arguments"])
+        for call in message.get("tool_calls") or ()
+    )
+    text = content_text(message.get("content"))
+    return Message(message["role"], text, calls, message.get("tool_call_id"))

@@ -1,0 +1,94 @@
+"""Finds the suite's item that an answer belongs to, so that none is graded by the wrong key."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from functools import cached_property
+
+from adjudge.core.errors import some
+from adjudge.core.items import Item, question_hash
+from adjudge.core.text import one_line
+
+_EVALPLUS_MBPP = re.compile(r"Mbpp/(\d+)")
+
+
+class Matcher:
+    """`find` raises a LookupError that completes a sentence about the answer."""
+
+    def __init__(self, items: Sequence[Item]) -> None:
+        self._items = {item.id: item for item in items}
+        self._claims: dict[str, str] = {}
+        self.renumbered = False
+
+    @cached_property
+    def _by_question(self) -> dict[str, list[Item]]:
+        alike: dict[str, list[Item]] = {}
+        for item in self._items.values():
+            alike.setdefault(question_hash(item.input), []).append(item)
+        return alike
+
+    def find(self, given: str | None, question: str | None, choices: Sequence[str] = ()) -> str:
+        """The item with this question, if it is known; else the one with the id `given`."""
+        by_id = self._with_id(given)
+        if not question:
+            if by_id is None:
+                raise LookupError(
+                    f"the suite has no item {given!r}; its ids are like {some(self._items, 3)}"
+                )
+            return by_id.id
+        same = self._by_question.get(question_hash(question), [])
+        fitting = [item for item in same if _same_choices(item.choices, choices)]
+        if by_id and (by_id in fitting or (not same and _wraps(question, by_id, choices))):
+            return by_id.id
+        if fitting:
+            self.renumbered |= given is not None
+            return self._claim(given, fitting)
+        shown = repr(one_line(question, 60))
+        if same:
+            raise LookupError(f"the options of {shown} are not the suite's, or not in its order")
+        if by_id is not None:
+            raise LookupError(
+                f"item {given!r} asks {shown}, but the suite's asks {one_line(by_id.input, 60)!r}"
+            )
+        raise LookupError(
+            f"the suite has no item {f'{given!r}, ' if given else ''}that asks {shown}"
+        )
+
+    def has(self, given: str | None) -> bool:
+        return self._with_id(given) is not None
+
+    def _with_id(self, given: str | None) -> Item | None:
+        if given not in self._items and (number := _EVALPLUS_MBPP.fullmatch(given or "")):
+            given = number[1]
+        return self._items.get(given or "")
+
+    def _claim(self, given: str | None, alike: list[Item]) -> str:
+        """Of items that ask the same, a different one for each of the log's ids."""
+        if len({(item.target, item.choices) for item in alike}) > 1:
+            raise LookupError(
+                f"the items {some(item.id for item in alike)} all ask "
+                f"{one_line(alike[0].input, 60)!r}; give the answers their ids"
+            )
+        free = (item for item in alike if self._claims.setdefault(item.id, given or "") == given)
+        return next(free, alike[0]).id
+
+
+def _words(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).split())
+
+
+def _same_choices(ours: Sequence[str], theirs: Sequence[str]) -> bool:
+    # MMLU-Pro pads its options with N/A, which some harnesses drop.
+    a, b = ([_words(text) for text in side if text != "N/A"] for side in (ours, theirs))
+    return not a or not b or a == b
+
+
+def _wraps(prompt: str, item: Item, choices: Sequence[str]) -> bool:
+    """Whether the log has the item's question inside a template, or the suite has the log's."""
+    shorter, longer = sorted((_words(prompt), _words(item.input)), key=len)
+    start = longer.rfind(shorter)
+    if start < 0 or not _same_choices(item.choices, choices):
+        return False
+    # "1 + 1" is not what "1 + 12" asks.
+    neighbours = longer[:start][-1:] + longer[start + len(shorter) :][:1]
+    return not any(map(str.isalnum, neighbours))

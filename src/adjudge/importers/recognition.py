@@ -1,0 +1,131 @@
+"""Tells from its content whether a file is another tool's log, and goes through folders."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Protocol
+
+from adjudge.core.errors import InputError, some
+from adjudge.core.text import count, one_line
+from adjudge.importers.formats import (
+    alpaca_eval,
+    evalplus,
+    fastchat,
+    helm,
+    human_eval,
+    inspect_ai,
+    lm_eval,
+    openai_batch,
+    promptfoo,
+    tau_bench,
+)
+from adjudge.importers.logs import Log, NoResults, name_from
+from adjudge.importers.runs import is_run
+from adjudge.tables.archives import Archive
+from adjudge.tables.decoding import ZIP, TextFile, first_bytes
+from adjudge.tables.json_files import JsonFile
+from adjudge.tables.sources import open_text
+
+TableFile = Path | JsonFile | TextFile
+_ENDINGS = (".eval", ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".xlsx", ".parquet")
+
+
+class Format(Protocol):
+    def matches(self, first: dict[str, Any]) -> bool:
+        """Whether a file that starts with this JSON object is of this format."""
+
+    def read(self, file: JsonFile) -> list[Log]: ...
+
+
+_FORMATS: dict[str, Format] = {
+    "Inspect AI": inspect_ai,
+    "lm-eval": lm_eval,
+    "promptfoo": promptfoo,
+    "EvalPlus": evalplus,
+    "human-eval": human_eval,
+    "HELM": helm,
+    "FastChat": fastchat,
+    "AlpacaEval": alpaca_eval,
+    "tau-bench": tau_bench,
+    "OpenAI Batch": openai_batch,
+}
+
+
+@dataclass
+class Found:
+    """What a path holds. Tables count only where there is nothing else."""
+
+    runs: list[Path] = field(default_factory=list)
+    logs: list[Log] = field(default_factory=list)
+    tables: list[TableFile] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def recognise(path: Path) -> Found:
+    if is_run(path):
+        return Found(runs=[path])
+    if path.is_dir():
+        return _search(path)
+    opened = open_text(path)
+    if isinstance(opened, JsonFile):
+        first = opened.first()
+        for tool, module in _FORMATS.items():
+            with expecting(tool, path):
+                if module.matches(first):
+                    return Found(logs=module.read(opened))
+    elif first_bytes(path).startswith(ZIP) and inspect_ai.is_archive(archive := Archive(path)):
+        with expecting("Inspect AI", path):
+            return Found(logs=inspect_ai.read_archive(archive))
+    return Found(tables=[opened or path])
+
+
+@contextmanager
+def expecting(tool: str, path: Path) -> Iterator[None]:
+    """Reports a part that is missing, or of the wrong type, as the damage it is."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (LookupError, TypeError, AttributeError, ValueError) as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else one_line(str(error), 100)
+        raise InputError(f"{path}: is not laid out as {tool} writes its files ({cause})") from error
+
+
+def _search(folder: Path) -> Found:
+    found = Found()
+    for path in _candidates(folder):
+        if any(log.path == path for log in found.logs):  # Read with a file beside it.
+            continue
+        try:
+            one = recognise(path)
+        except NoResults as error:
+            found.warnings.append(f"left out {error}")
+            continue
+        known = {log.path for log in found.logs}
+        found.runs += one.runs
+        found.logs += [log for log in one.logs if log.path not in known]
+        found.tables += [path] if one.tables else []
+    if found.tables and (found.runs or found.logs):
+        names = some(name_from(Path(str(path))) for path in found.tables)
+        found.warnings.append(
+            f"{folder}: left out {count(len(found.tables), 'file')} in no tool's format: {names}"
+        )
+        found.tables = []
+    if not (found.runs or found.logs or found.tables):
+        why = f"; {found.warnings[0]}" if found.warnings else ""
+        raise InputError(f"{folder}: holds no run, log or table{why}")
+    return found
+
+
+def _candidates(folder: Path) -> Iterator[Path]:
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith((".", "~$")):
+            continue
+        if not path.is_dir():
+            if path.name.lower().removesuffix(".gz").endswith(_ENDINGS):
+                yield path
+        elif is_run(path):
+            yield path
+        elif not path.is_symlink():
+            yield from _candidates(path)

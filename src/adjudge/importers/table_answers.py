@@ -1,0 +1,102 @@
+"""Reads a table of answers, long or wide."""
+
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from typing import Any
+
+from adjudge.core.errors import InputError, some, unknown
+from adjudge.importers import columns as usual
+from adjudge.importers.logs import Entry, status_of
+from adjudge.importers.recognition import TableFile
+from adjudge.importers.table_trials import system_name
+from adjudge.tables import Row, TableSource, read_table
+from adjudge.tables.cells import as_text
+from adjudge.tables.reader import folded
+
+_UNSURE = ("prediction", "pred", "solution", "answer")  # The last two may hold the key.
+_RESPONSE = (*usual.RESPONSE, *_UNSURE)
+_FIELDS = {
+    "system": usual.SYSTEM,
+    "item": usual.ITEM,
+    "response": _RESPONSE,
+    "trial": usual.TRIAL,
+    "status": (),
+    "finish_reason": ("stop_reason",),
+    "input": usual.INPUT,
+    "target": usual.TARGET,
+}
+
+
+class AnswerTable:
+    def __init__(self, source: TableSource | TableFile, columns: Mapping[str, str] | None) -> None:
+        chosen = dict(columns or {})
+        listed = chosen.pop("systems").split(",") if "systems" in chosen else []
+        self.table = table = read_table(source, _FIELDS, columns=chosen)
+        self.warnings: list[str] = []
+        self.wide = [name.strip() for name in listed]
+        head = list(islice(table.rows, 100))
+        if not head:
+            raise InputError(f"{table.name}: has no rows")
+        if not {"item", "input"} & table.origins.keys():
+            raise table.lacks("item")
+        for name in set(self.wide) - set(table.columns):
+            raise InputError(f"{table.name}: {unknown('column', name, table.columns)}")
+        if not self.wide and "response" not in chosen:
+            self._find_responses(head)
+
+    def _find_responses(self, head: list[Row]) -> None:
+        table = self.table
+        scores = set(map(folded, ("score", *usual.SCORE)))
+        others = [
+            name
+            for name in table.columns
+            if name not in _FIELDS and usual.may_be_system(name) and folded(name) not in scores
+        ]
+        named = table.origins.get("response")
+        if named is not None:
+            if others and folded(named) in _UNSURE[2:]:
+                raise InputError(
+                    f"{table.name}: {named!r} may hold the answers to grade or the right ones; say "
+                    f"which to grade: --column response=COLUMN, or systems={','.join(others[:3])}"
+                )
+            return
+        nested = [c for c in others if any(isinstance(row.values.get(c), dict) for row in head)]
+        self.wide = [] if "system" in table.origins else nested or others
+        if not self.wide:
+            raise table.lacks("response")
+        if not nested:
+            self.warnings.append(
+                f"{table.name}: has no response column, so each of {some(map(repr, self.wide))} is "
+                "read as a system's answers; choose others with --column systems=A,B"
+            )
+
+    def entries(self) -> Iterator[tuple[Row, str, Entry]]:
+        """Each answer with its row and system. Its item is empty if only the question is given."""
+        labels: dict[str, int] = {}
+        origins = self.table.origins
+        for row in self.table.rows:
+            status = usual.status_in(row) or status_of(row.label("finish_reason"))
+            if status == usual.PENDING:
+                continue
+            item, question = row.label("item"), row.text("input")
+            if item is None and (question is None or "item" in origins):
+                raise row.error(f"{origins.get('item') or origins['input']!r} is empty")
+            trial = usual.trial_in(row, labels)
+            for system, response in self._responses(row):
+                entry = Entry(item=item or "", trial=trial, status=status, question=question)
+                entry.response = as_text(response) or ""
+                yield row, system, entry
+
+    def _responses(self, row: Row) -> Iterator[tuple[str, Any]]:
+        for column in self.wide or ["response"]:
+            cell = usual.nested(row.values.get(column), "response", (*_RESPONSE, "content", "text"))
+            if isinstance(cell, Mapping) and self.wide:
+                raise row.error(f"{column!r} has no response or solution, only {some(cell)}")
+            if self.wide and as_text(cell) is None:
+                continue  # This system was not asked.
+            system = column if self.wide else system_name(self.table.name)
+            if "system" in self.table.origins and not self.wide:
+                system = row.required("system").strip()
+            is_trials = isinstance(cell, list) and cell and all(isinstance(c, str) for c in cell)
+            for response in cell if is_trials else [cell]:
+                yield system, response
