@@ -4,10 +4,14 @@ from adjudge.core.attempts import Grade
 from adjudge.core.errors import InputError
 from adjudge.core.items import Item
 from adjudge.core.text import one_line
+from adjudge.graders.extraction.commitment import NoAnswer
 
-UNFINISHED = Grade(0.0, "no_answer", note="the reasoning block never closes")
-UNANSWERED = Grade(0.0, "no_answer", note="the reply commits to no answer")
-HEDGED = Grade(0.0, "no_answer", note="the reply names several answers without choosing")
+
+def unanswered(reason: NoAnswer) -> Grade:
+    return Grade(0.0, "no_answer", note=reason.value)
+
+
+UNFINISHED = unanswered(NoAnswer.UNFINISHED)
 
 
 def target_of(item: Item, grader: str) -> str:

@@ -10,8 +10,9 @@ import regex
 from adjudge.core.attempts import Attempt, Grade
 from adjudge.core.items import Item
 from adjudge.core.text import one_line
+from adjudge.graders.extraction.commitment import NoAnswer
 from adjudge.graders.grader import Grader
-from adjudge.graders.outcomes import UNANSWERED, UNFINISHED, target_of, unusable_target
+from adjudge.graders.outcomes import UNFINISHED, target_of, unanswered, unusable_target
 from adjudge.graders.reasoning import visible_text
 
 _QUICK_MATCH_SECONDS = 0.01
@@ -85,7 +86,7 @@ class RegexGrader(Grader):
 def _said(attempt: Attempt) -> str | Grade:
     """The text to compare, or the grade of a reply that has none."""
     text = visible_text(attempt.response)
-    return UNFINISHED if text is None else _tidy(text) or UNANSWERED
+    return UNFINISHED if text is None else _tidy(text) or unanswered(NoAnswer.ABSENT)
 
 
 def _tidy(text: str) -> str:

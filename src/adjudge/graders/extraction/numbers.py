@@ -1,0 +1,188 @@
+"""Reads a number as the answer."""
+
+import re
+
+from adjudge.graders.extraction.commitment import NoAnswer, Reader, markers
+from adjudge.graders.extraction.numerals import Mention, Quantity, in_digits, in_words, number_at
+from adjudge.graders.extraction.prose import GIVING_UP, closing_sentences, first_sentence
+from adjudge.graders.extraction.spelling import plain
+
+_FLAGS = re.IGNORECASE | re.VERBOSE
+_LEAD = re.compile(
+    r"""(?:[\s:=≈~*_"'(\[{>+,#—]|-\ |\.{3}|rs\.?(?![a-z])|(?:usd|eur|gbp|inr|us|about|approx\.
+        |approximately|around|roughly|exactly|just|simply|only|still|indeed|actually|clearly
+        |probably|likely|most|maybe|perhaps|therefore|thus|then|either|somewhere|equal\ to
+        |a\ total\ of|between)(?![a-z])|[a-z]\ ?=){0,30}""",
+    _FLAGS,
+)
+_ASIDE = re.compile(
+    r",(?!\d)|;|(?<![-+*/×=])\ \(|\ (?:because|since|as|which|where|when|if|with|i\.e|—)\b", _FLAGS
+)
+_UNIT = r"(?P<unit>(?:\ ?(?!or\b|and\b|to\b)[a-z°/]{1,20}(?:\^\{?\d\}?)?){0,3})"
+_ALTERNATIVE = re.compile(
+    rf"""[*_)]{{0,3}}{_UNIT}[*_\ ]{{0,3}}
+    (?:(?P<firm>[,(]?\ ?(?:or\b|and/or|或者?|还是)|to\b|-(?=\d))|,?\ ?and\b|,)
+    (?:,?\ (?:maybe|possibly|perhaps|else|even|about),?)?[*_(\ ]{{0,4}}""",
+    _FLAGS,
+)
+_UNIT_AFTER = re.compile(rf"[*_)]{{0,3}}{_UNIT}", _FLAGS)
+_ENDS_LIST = re.compile(r"[*_)\ .]{0,5}(?:\Z|,|or\b|and\b)", _FLAGS)
+_GOES_ON = re.compile(
+    r"""\ ?(?:(?:[+×÷·^]|\*(?!\*)|-(?=\ )|x(?=\ ?\d)|\\times|\\cdot|\\div)\ ?[\d(\\]|/\ ?[\d(\\]
+        |\\(?:sqrt|pi|[dt]?frac|pm|ln|log)|[√π±]|(?:pi|sqrt)\b)|:\d|\^\{?[\d(-]|\.\d|\+[a-z]""",
+    _FLAGS,
+)
+_INSIDE_EXPRESSION = re.compile(r"(?:\\sqrt\{?|sqrt\(|√\(?|\}\{|frac\{|\d:|[a-z)π]/)\Z")
+_PARENTHESIS = re.compile(r"(?<![-+*/×=])\ \([^()]*\)(?!\ ?[-+*/×=])", re.VERBOSE)
+_REASON = re.compile(r",?\ \b(?:because|since|given\ that|which\ is\ \S+\ (?:more|less))\b", _FLAGS)
+_CONSEQUENCE = re.compile(
+    r"\b(?:so|therefore|thus|hence|leaving|giving|making|rounds?|rounded)\b", _FLAGS
+)
+# A number that says when, among whom or which one, as in "in 3 days", is not the result.
+_CIRCUMSTANCE = re.compile(
+    r"""(?:\b(?:in|after|before|for|per|every|each|over|on|at|from|during|across|among|within|than
+        |out\ of|instead\ of|not|all|step|day|week|year|page)(?:\ (?:the|those|these|all))?\ )\Z""",
+    _FLAGS,
+)
+_LABELS_SOMETHING = re.compile(r"(?:st|nd|rd|th)\b|-[a-z]", _FLAGS)
+_BOLD = re.compile(r"\*\*([^*]{1,80})\*\*")
+_LIST_NUMBER = re.compile(r"\W{0,5}(?:step\ )?\d{1,2}[.):]\W{0,3}\Z", _FLAGS)
+_PRONOUN = re.compile(
+    r"(?:no|this|that|the|which|any|each)\ one\b|one\ (?:of|\w+\ (?:to|is))", _FLAGS
+)
+
+
+class NumberReader(Reader[Quantity]):
+    markers = markers(
+        firm=r"^(?-i:A):|\bfinal\ (?:result|value)(?:\ is\b|:)",
+        tentative=r"""(?<![\w.,/-])(?=-?\d[\d.,/]{0,30}[*%\ ]{1,4}is\ (?:the|my|our)\ 
+            (?:final\ |correct\ |right\ )?answer)""",
+    )
+
+    def prepare(self, text: str) -> str:
+        return plain(text)
+
+    def stated(self, text: str) -> Quantity | NoAnswer | None:
+        lead = _LEAD.match(text)
+        assert lead is not None
+        clause = first_sentence(text[lead.end() :])
+        first = number_at(clause)
+        if first is None or _PRONOUN.match(clause):
+            return None
+        if first.end == len(clause):
+            is_list_item = "\n" in lead[0] and text[lead.end() + first.end :].startswith(". ")
+            return None if is_list_item else first.quantity
+        aside = _ASIDE.search(clause, first.end)
+        head = clause[: aside.start()] if aside else clause
+        if ("=" in head or "≈" in head) and (result := _result_of(head)):
+            return result
+        return _with_what_follows(clause, first)
+
+    def boxed(self, contents: list[str]) -> Quantity | NoAnswer | None:
+        answers = [answer for content in contents if (answer := self._in_box(content)) is not None]
+        if any(answer != answers[0] for answer in answers[1:]):
+            return NoAnswer.HEDGED
+        return answers[0] if answers else None
+
+    def implied(self, text: str) -> Quantity | NoAnswer | None:
+        sentences = list(closing_sentences(text))
+        for sentence in sentences:
+            if GIVING_UP.search(sentence) and not re.search(r"\b(?:but|so)\b", sentence):
+                return NoAnswer.ABSENT
+            is_list_number = sentence is not sentences[0] and _LIST_NUMBER.match(sentence)
+            if is_list_number or sentence.endswith("?"):
+                continue
+            if (answer := _concluded(sentence)) is not None:
+                return answer
+        for sentence in sentences[:1]:
+            if (mentions := in_words(sentence)) and not _PRONOUN.search(sentence):
+                return _chosen(sentence, mentions)
+        return None
+
+    def _in_box(self, content: str) -> Quantity | NoAnswer | None:
+        content = re.sub(r"\A- ", "-", content.replace("\n", " "))[:1000]
+        if (answer := self.stated(content)) is not None:
+            return answer
+        if "\\" in content or "√" in content:
+            return Quantity(None, content[:60])
+        return _concluded(content)
+
+
+def _result_of(equation: str) -> Quantity | None:
+    """The side of `equation` that is a number by itself."""
+    sides = [(side, in_digits(side)) for side in re.split("[=≈]", equation)]
+    lone = [_with_what_follows(side, mentions[0]) for side, mentions in sides if len(mentions) == 1]
+    results = [found for found in lone if isinstance(found, Quantity) and found.value is not None]
+    worked_out = [result for result in results if "/" not in result.text]
+    return next(iter(worked_out or results), None)
+
+
+def _with_what_follows(clause: str, mention: Mention) -> Quantity | NoAnswer:
+    """The mentioned number, unless it is one of several or only part of an expression."""
+    if _GOES_ON.match(clause, mention.end) or _INSIDE_EXPRESSION.search(clause[: mention.start]):
+        return Quantity(None, clause[mention.start :][:60].strip())
+    return NoAnswer.HEDGED if _has_rival(clause, mention) else mention.quantity
+
+
+def _has_rival(clause: str, mention: Mention) -> bool:
+    link = _ALTERNATIVE.match(clause, mention.end)
+    other = link and number_at(clause, link.end())
+    if not link or not other or other.quantity == mention.quantity:
+        return False
+    after = _UNIT_AFTER.match(clause, other.end)
+    assert after is not None
+    unit, other_unit = (found["unit"].lower().split()[:1] for found in (link, after))
+    same_unit = [word.rstrip("s") for word in unit] == [word.rstrip("s") for word in other_unit]
+    if not link["firm"]:
+        return same_unit and _ENDS_LIST.match(clause, after.end()) is not None
+    # "120 minutes, or 2 hours" and "1/3, or about 0.33" say one thing twice.
+    return (same_unit or not unit or not other_unit) and not _rounds(mention, other)
+
+
+def _rounds(exact: Mention, rounded: Mention) -> bool:
+    first, second = exact.quantity, rounded.quantity
+    if first.value is None or second.value is None or not re.search("/|frac", first.text):
+        return False
+    places = len(second.text.rstrip("% ").partition(".")[2])
+    scaled = first.value * (100 if second.percent else 1)
+    return places > 0 and round(scaled, places) == second.value
+
+
+def _concluded(sentence: str) -> Quantity | NoAnswer | None:
+    """The number that a sentence arrives at."""
+    if not any(map(str.isdecimal, sentence)):
+        return None
+    claim = _PARENTHESIS.sub("", sentence)
+    if not _CONSEQUENCE.search(claim, 4):
+        claim = _REASON.split(claim)[0]
+    for part in (claim, sentence):
+        if mentions := in_digits(part):
+            return _chosen(part, mentions)
+    return None
+
+
+def _chosen(sentence: str, mentions: list[Mention]) -> Quantity | NoAnswer:
+    """Of a sentence's numbers: one in bold, else the last result, else the last main one."""
+    main = [
+        mention
+        for mention in mentions
+        if not _CIRCUMSTANCE.search(sentence[max(0, mention.start - 20) : mention.start])
+        and not _LABELS_SOMETHING.match(sentence, mention.end)
+    ] or mentions
+    spans = [bold.span() for bold in _BOLD.finditer(sentence) if ":" not in bold[0]]
+    bold = [m for m in main if any(start < m.start < end for start, end in spans)]
+    equals = max(sentence.rfind("="), sentence.rfind("≈"))
+    results = [m for m in mentions if 0 <= equals < m.start]
+    if bold:
+        chosen = bold[-1]
+    elif results and not _CONSEQUENCE.search(sentence, equals):
+        chosen = results[0]
+    else:
+        chosen = main[-1]
+    index = next(index for index, mention in enumerate(mentions) if mention is chosen)
+    if index and _has_rival(sentence, mentions[index - 1]):
+        link = sentence[mentions[index - 1].end : chosen.start]
+        # "It rose from 3 to 5" ends on 5; "it takes 3 to 5 days" does not choose.
+        if not (" to " in link and "from" in sentence):
+            return NoAnswer.HEDGED
+    return _with_what_follows(sentence, chosen)

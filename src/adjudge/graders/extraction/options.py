@@ -1,0 +1,242 @@
+"""Reads one option of a multiple-choice question as the answer."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from string import ascii_uppercase
+
+from adjudge.graders.extraction.commitment import NoAnswer, Reader, markers
+from adjudge.graders.extraction.numerals import Quantity, number_at
+from adjudge.graders.extraction.prose import GIVING_UP, closing_sentences, first_sentence
+from adjudge.graders.extraction.spelling import plain, standard_script
+
+_FLAGS = re.IGNORECASE | re.VERBOSE
+_LEAD = re.compile(
+    r"""(?:[\s:=*_"'(\[{<>,#—]|-\ |\.{3}|选项|(?:(?:the\ )?(?:option|choice|letter)s?|answer|either
+        |both|therefore|thus|then|clearly|definitely|probably|most|likely|still|indeed|actually
+        |simply|obviously|maybe|perhaps|possibly|also|la|opción)(?![a-z])){0,30}""",
+    _FLAGS,
+)
+_LETTER = re.compile(r"[A-Za-z](?![A-Za-zÀ-ɏ\d]|['.-][A-Za-z]|_[\w{]|\ ?=|\ ?[+^]\ ?\w|\ <\ )")
+_ENDS_LETTER = re.compile(r"""[)\]}*_"']|\ ?(?:[.,:;!/\n]|\Z)|\ (?:or|and)\ \(?[a-z]\b""", _FLAGS)
+# What may follow the option A or I, but not the article or the pronoun.
+_NOT_A_WORD = re.compile(
+    r"\ (?:[^a-z\d\"'*]|(?:because|since|as|is|was|or|and|but|which|for|given|based|due|here|with"
+    r"|not|seems|fits|matches|if|in|the)\b)|[^ ]",
+    re.VERBOSE,
+)
+_AFTER_LETTER = re.compile(r"""[)\]}*_"'.:,\ -]{0,8}""")
+_LINK = re.compile(
+    r"""[)\]}*_"'\ ]{0,6}(?:(?P<firm>[,(]?\ ?(?:and/or|or\b|/|或者?|还是))|,?\ ?(?:and\b|&|和)|,)""",
+    _FLAGS,
+)
+_ENDS_LIST = re.compile(
+    r"""[)\]}*_"'\ ]{0,6}(?:[.,;\n]|\Z|or\b|and\b|(?:are|is)\ (?:both\ |also\ |all\ )?correct)""",
+    _FLAGS,
+)
+_REJECTS = re.compile(
+    r"\b(?:not|n't|no|never|neither|nor|incorrect|wrong|false|rule[ds]?\ out|eliminat\w+|except"
+    r"|exclud\w+|too|unlike)\b|n't\b",
+    _FLAGS,
+)
+_NAMED = re.compile(
+    r"(?:\b(?i:option|choice)\ [*(]{0,3}|(?<![\w)\]}])\((?=[A-Z]\))|\*\*\(?(?=[A-Z][.):*])"
+    r"|(?:\b(?i:is|it's|be|so|thus|therefore|hence|leaves|with|or)|:),?\ (?=[A-Z](?:[.)]|\Z|\ or\ )))"
+    r"([A-Z])(?![A-Za-z\d])",
+    re.VERBOSE,
+)
+_HEADS_LINE = re.compile(r"^[-*_#\ ]{0,6}\(?([A-Z])[.):]", re.MULTILINE | re.VERBOSE)
+_OPTION_LINE = re.compile(r"^[ \t]*\(?([A-Z])[.):][ \t]+(\S.*)$", re.MULTILINE)
+_CYRILLIC_OR_GREEK = re.compile(r"\b[АВСЕΑΒΕ]\b(?! [^\W\d])")
+_AS_LATIN = dict(zip("АВСЕΑΒΕ", "ABCEABE", strict=True))
+_SHORT_REPLY = 300
+
+
+def options_in(question: str) -> tuple[str, ...]:
+    """The options that `question` lists last, one a line from A onward."""
+    options: list[str] = []
+    for letter, text in _OPTION_LINE.findall(question):
+        if letter == "A":
+            options = [text]
+        elif ascii_uppercase.index(letter) == len(options):
+            options.append(text)
+    return tuple(options) if len(options) > 1 else ()
+
+
+class OptionReader(Reader[str]):
+    """Answers are capital letters. Without `options`, any letter may be one."""
+
+    markers = markers(
+        firm=r"""\b(?:correct|right|best|final|my)\ (?:option|choice|letter|one|response|statement)
+                [*_]{0,2}(?:\ is\b|:)
+            |\b(?:i|we)(?:'ll|'d|\ will|\ would)?\ (?:choose|pick|select|go\ with)\b|故选|应选
+            |"(?:choice|option)":""",
+        tentative=r"""\b(?:the|closest|nearest|likely|appropriate|accurate)\ (?:option|choice|match)
+                \ (?:is|would\ be)\b
+            |\b(?:closest\ to|corresponds\ to|matches|going\ with|i(?:'d|\ would)\ say)(?=\ )
+            |(?<![\w(])(?<!or\ )(?<!and\ )(?=\(?(?-i:[A-Z])[)*]{0,3}(?:\ \([^()\n]{1,60}\))?
+                \ is\ (?:the\ )?(?:correct|right|best|(?:final\ )?answer)\b)""",
+    )
+
+    def __init__(self, options: Sequence[str]) -> None:
+        self._options = options
+        self._letters = ascii_uppercase[: len(options) or None]
+
+    def prepare(self, text: str) -> str:
+        if not text.isascii():
+            text = _CYRILLIC_OR_GREEK.sub(lambda letter: _AS_LATIN[letter[0]], text)
+        return plain(text)
+
+    def stated(self, text: str) -> str | NoAnswer | None:
+        first = self._option_at(text, 0)
+        if first is None:
+            return None
+        letter, end = first
+        link = _LINK.match(text, end)
+        second = link and self._option_at(text, link.end())
+        if link and second and second[0] != letter:
+            if link["firm"] or _ENDS_LIST.match(text, second[1]):
+                return NoAnswer.HEDGED
+        return letter if letter in self._letters else NoAnswer.ABSENT
+
+    def boxed(self, contents: list[str]) -> str | NoAnswer | None:
+        answers = {self.stated(content[:1000]) for content in contents} - {None}
+        return NoAnswer.HEDGED if len(answers) > 1 else next(iter(answers), None)
+
+    def implied(self, text: str) -> str | NoAnswer | None:
+        text = text.strip()
+        heads = set(_HEADS_LINE.findall(text))
+        opening, closing = text[:1000].partition("\n")[0], text.rpartition("\n")[2][:1000]
+        if self._is_one_option(closing) and (len(heads) < 2 or self._stands_apart(text, closing)):
+            return self.stated(closing)
+        if len(heads) < 2 and self._opens_with_option(opening):
+            return self.stated(opening)
+        for sentence in list(closing_sentences(text))[:2]:
+            if GIVING_UP.search(sentence) and " but " not in sentence:
+                return NoAnswer.ABSENT
+            if sentence.endswith("?") or (len(heads) > 1 and _HEADS_LINE.match(sentence)):
+                return None
+            if named := self._named_in(sentence, by_text=len(text) <= _SHORT_REPLY and not heads):
+                return named.pop() if len(named) == 1 else NoAnswer.HEDGED
+        return None
+
+    @cached_property
+    def _texts(self) -> list[tuple[str, str]]:
+        """Each option's letter and text, longest first, without texts that two options share."""
+        texts = [_folded(plain(standard_script(option))).rstrip(". ") for option in self._options]
+        pairs = zip(self._letters, texts, strict=False)
+        return sorted(
+            ((letter, text) for letter, text in pairs if text and texts.count(text) == 1),
+            key=lambda pair: -len(pair[1]),
+        )
+
+    def _option_at(self, text: str, position: int) -> tuple[str, int] | None:
+        """The option that is named from `position` on, and where its name ends."""
+        lead = _LEAD.match(text, position)
+        assert lead is not None
+        start = lead.end()
+        by_letter = _LETTER.match(text, start)
+        if by_letter and text[start + 1 : start + 3].strip() in ("", ".", ")", ").", "**"):
+            if text[start + 1 : start + 3] != ". " or not self._text_at(text, start, shortest=3):
+                return self._lettered(text, start)
+        shortest = 2 if by_letter else 1
+        for begin in dict.fromkeys((start, _after_spaces(text, position))):
+            if by_text := self._text_at(text, begin, shortest=shortest):
+                return by_text
+        if by_letter and _is_a_label(text, start, introduced="option" in lead[0].lower()):
+            return self._lettered(text, start)
+        if article := re.match(r"(?i:the|an?) ", text[start : start + 4]):
+            return self._text_at(text, start + article.end())
+        return self._value_at(text, start)
+
+    def _lettered(self, text: str, start: int) -> tuple[str, int] | None:
+        letter = text[start].upper()
+        if letter not in self._letters and (letter > "J" or text[start].islower()):
+            return None  # A variable or a placeholder, as in "Answer: X".
+        gap = _AFTER_LETTER.match(text, start + 1)
+        assert gap is not None
+        if gap.end() < len(text) and (label := self._text_at(text, gap.end())):
+            if label[0] == letter:
+                return label
+        return letter, start + 1
+
+    def _text_at(self, text: str, start: int, shortest: int = 1) -> tuple[str, int] | None:
+        rest = text[start:].lower()
+        for letter, option in self._texts:
+            if len(option) >= shortest and rest.startswith(option):
+                if _ends_word(rest, len(option)):
+                    return letter, start + len(option)
+        return None
+
+    def _value_at(self, text: str, start: int) -> tuple[str, int] | None:
+        """The option that is the same number, however it is written."""
+        said = number_at(text, start)
+        if said is None or first_sentence(text[said.end :]).strip("*) "):
+            return None
+        same = [letter for letter, option in self._texts if _as_number(option) == said.quantity]
+        return (same[0], said.end) if len(same) == 1 else None
+
+    def _is_one_option(self, line: str) -> bool:
+        found = self._option_at(line, 0)
+        return found is not None and not any(map(str.isalnum, line[found[1] :]))
+
+    def _stands_apart(self, text: str, closing: str) -> bool:
+        """Whether the last line is a verdict on the options above it, not the last of them."""
+        letter = self.stated(closing)
+        return letter in _HEADS_LINE.findall(text[: -len(closing)]) or not _HEADS_LINE.match(
+            closing
+        )
+
+    def _opens_with_option(self, line: str) -> bool:
+        found = self._option_at(line, 0)
+        if found is None:
+            return False
+        rest = line[found[1] :]
+        if _HEADS_LINE.match(line):
+            return not re.match(r"\W{0,6}(?:is |- )?(?i:not|incorrect|wrong|false)\b", rest)
+        return bool(re.match(r"""[)\]*_"']{0,4}(?:[.,:;/]| - |\Z| or | because | since )""", rest))
+
+    def _named_in(self, sentence: str, *, by_text: bool) -> set[str]:
+        """The options that `sentence` names without rejecting them."""
+        clauses = re.split(r"[;,] (?!or\b)| but | because | since ", sentence)
+        clauses = [clause for clause in clauses if not _REJECTS.search(clause)]
+        named = {letter for clause in clauses for letter in _NAMED.findall(clause)}
+        if named and (pair := re.search(r"\b([A-Z])\)? (?:or|and) \(?([A-Z])\b", sentence)):
+            named.update(pair.groups())
+        named &= set(self._letters)
+        if named or not by_text:
+            return named
+        said = _folded(" , ".join(clauses))
+        for letter, option in self._texts:
+            start = said.find(option)
+            whole = start >= 0 and _ends_word(said, start + len(option))
+            if whole and len(option) > 1 and not re.match(r"[\w.-]", said[start - 1 : start]):
+                named.add(letter)
+                said = said.replace(option, " ")
+        return named
+
+
+def _folded(text: str) -> str:
+    return " ".join(text.lower().split())
+
+
+def _after_spaces(text: str, position: int) -> int:
+    return len(text) - len(text[position:].lstrip(": *"))
+
+
+def _ends_word(text: str, end: int) -> bool:
+    return not re.match(r"[a-z\d^]|[.,/]\d|-[a-z]", text[end : end + 2])
+
+
+def _as_number(option: str) -> Quantity | None:
+    found = number_at(option)
+    return found.quantity if found and re.fullmatch(r"[a-z ]*", option[found.end :]) else None
+
+
+def _is_a_label(text: str, start: int, *, introduced: bool) -> bool:
+    """Whether the letter at `start` names an option, rather than being a word or a variable."""
+    if introduced or _ENDS_LETTER.match(text, start + 1):
+        return True
+    if text[start] in "AI":
+        return _NOT_A_WORD.match(text, start + 1) is not None
+    return text[start].isupper() or text.startswith((" because", " since"), start + 1)

@@ -1,0 +1,63 @@
+"""The sentences of a reply, and what their wording says about them."""
+
+import re
+from collections.abc import Iterator
+
+_SENTENCE_END = re.compile(
+    r"(?:(?<!\b[Rr]s)(?<!\bi\.e)(?<!\be\.g)(?<!\bapprox)(?<!\bMr)(?<!\bMrs)(?<!\bvs)\.|[!?])"
+    r"[*_\"')]{0,4}(?=\s|\Z)|\n"
+)
+_CLOSING_LENGTH = 3000
+_REMARK = re.compile(
+    r"""[\W_]{0,9}(?:note|n\.?b|p\.?s|by\ the\ way|btw|incidentally|for\ (?:reference|comparison)
+        |fun\ fact|tip|source|confidence|if\ you|had\ |otherwise|hope|let\ me\ know|feel\ free
+        |(?:to\ |quick\ |sanity\ |double.)?(?:check|verif|confirm)\w*|(?:would|do)\ you
+        |(?:i|we|you)(?:'ve|\ have|\ can)?\ (?:double.)?(?:check|verif|confirm|hope)\w*
+        |i(?:'m|\ am)\ (?:about\ )?\d+%|(?:this|that|it)\ (?:took|matches|agrees|confirms)
+        |see\ (?:step|page|section|chapter))(?![a-z])""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_APPENDIX = re.compile(
+    r"^[#*_ ]{0,9}(?:explanation|reason(?:ing)?|check|verification|why|here'?s (?:why|how))"
+    r"[*_ ]{0,4}(?::|$)",
+    re.IGNORECASE | re.MULTILINE,
+)
+GIVING_UP = re.compile(
+    r"""\b(?:i(?:\ really)?\ (?:can(?:not|'t|\ not)|(?:do\ not|don't)\ know|(?:will\ not|won't))
+        |(?:i'm|i\ am)\ (?:unable|not\ (?:sure|able|certain)|unsure)
+        |can(?:not|'t|\ not)\ (?:be\ )?(?:determin|answer|solv|work(?:ed)?\ out|tell|say|decide)
+        |(?:not\ enough|insufficient)\ (?:information|data)
+        |not\ (?:in|among|one\ of)\ the\ (?:\w+\ )?(?:options|choices)
+        |impossible\ to\ (?:say|tell|know|determine)
+        |none\ of\ (?:the\ (?:\w+\ )?(?:above|options|choices|answers)|these|them\ (?:is|are)))""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+def first_sentence(text: str) -> str:
+    end = _SENTENCE_END.search(text)
+    return text[: end.start()] if end else text
+
+
+def sentence_so_far(text: str, position: int) -> str:
+    """The words that lead up to `position` in its sentence."""
+    return _SENTENCE_END.split(text[max(0, position - 120) : position])[-1]
+
+
+def closing_sentences(text: str) -> Iterator[str]:
+    """The sentences in which a conclusion may stand, likeliest first, without side remarks."""
+    appendix = _APPENDIX.search(text)
+    if appendix and text[: appendix.start()].strip():
+        yield from _backwards(text[: appendix.start()])
+    yield from _backwards(text)
+
+
+def _backwards(text: str) -> Iterator[str]:
+    text = text.rstrip()
+    if len(text) > _CLOSING_LENGTH:
+        text = text[-_CLOSING_LENGTH:].partition(" ")[2]
+    ends = [0, *(end.end() for end in _SENTENCE_END.finditer(text)), len(text)]
+    for index in range(len(ends) - 1, 0, -1):
+        sentence = text[ends[index - 1] : ends[index]].strip()
+        if sentence and not _REMARK.match(sentence):
+            yield sentence

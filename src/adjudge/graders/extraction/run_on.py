@@ -1,0 +1,56 @@
+"""Finds where a model stops answering and starts to invent the next question."""
+
+import re
+from collections.abc import Callable
+from itertools import islice
+
+from adjudge.graders.extraction.prose import GIVING_UP
+
+_END_OF_TURN = re.compile(
+    r"<\|(?:endoftext|im_end|eot_id|end_of_text|end|return|assistant)\|>|</s>"
+)
+_NEW_QUESTION = re.compile(
+    r"""(?:^[#*_>\[ \t]{0,9}(?:\d{1,3}[.)]\ )?(?:
+        (?:(?:next|new|another|bonus|follow-up|practice|similar)\ )?
+            (?:question|problem|exercise|q|问题|题目|pregunta|frage)
+            (?:\ ?\#?\d{1,4}[*_]{0,2}(?:[:.)]|$)|[*_]{0,2}\ ?[:\]])
+        |(?:human|user|instruction|example\ \d{1,3})[*_]{0,2}:
+        |the\ following\ are\ multiple.choice|<\|(?:im_start|user)\|>|inst\])
+    |^\#{1,4}\ (?:question|problem)\ ?$
+    |(?<=[.!]\ )(?:(?:next|new|another)\ (?:question|problem)|(?-i:Question|Q))\ ?\d{0,3}:)""",
+    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
+)
+# A question without a heading gives itself away by the answer label or options that follow it.
+_UNHEADED_QUESTION = re.compile(
+    r"\n\n(?!(?i:wait|but|hmm|is th|so\b|what is the (?:final )?answer))[^\n]{15,600}\?[ \n]{1,4}"
+    r"(?:Answer:|Solution:|Options:|A:|\(?A[.)] )"
+)
+_WORD = re.compile(r"\w+")
+_LONGEST_PREAMBLE = 200
+
+
+def own_turn(text: str, question: str, has_answer: Callable[[str], bool]) -> str:
+    """`text` up to the first question that is neither a restatement nor the opening."""
+    if "<" in text and (end := _END_OF_TURN.search(text)) and text[: end.start()].strip():
+        text = text[: end.start()]
+    if "\n" not in text and ":" not in text:
+        return text
+    for heading in islice(_NEW_QUESTION.finditer(text), 8):
+        before = text[: heading.start()].rstrip()
+        if not before or before.endswith(":"):
+            continue
+        if _restates(text[heading.end() : heading.end() + 300], question):
+            continue
+        if len(before) > _LONGEST_PREAMBLE or GIVING_UP.search(before) or has_answer(before):
+            text = before
+            break
+    if "?" in text and (asked := _UNHEADED_QUESTION.search(text)):
+        before = text[: asked.start()]
+        if not _restates(asked[0], question) and has_answer(before):
+            return before
+    return text
+
+
+def _restates(passage: str, question: str) -> bool:
+    asked = _WORD.findall(question.lower())[:12]
+    return len(asked) > 2 and " ".join(asked) in " ".join(_WORD.findall(passage.lower()))

@@ -1,0 +1,93 @@
+"""Takes scripts and markup out of the way, so that one set of patterns reads every reply."""
+
+import re
+import unicodedata
+
+# Private-use characters stand for the two ends of a \boxed{...}.
+BOX_OPEN, BOX_CLOSE = "\ue000", "\ue001"
+
+_SUPERSCRIPT = re.compile("[⁰¹²³⁴-⁹⁺⁻ⁿ]+")
+_SUBSCRIPT = re.compile("[₀-₉]+")
+_VULGAR_FRACTION = re.compile("[¼-¾⅐-⅞]")
+_FOREIGN_DIGIT = re.compile(r"[^\D0-9]")
+_LOOKALIKES = str.maketrans(
+    dict.fromkeys("−–‐‑‒", "-")
+    | dict.fromkeys("\u200b\u200c\u200d\u200e\u200f\u2060\ufeff\xad" + BOX_OPEN + BOX_CLOSE, "")
+    | dict(zip("⁄∕٫٬٪’‘“”、【】「」。।", "//.,%''\"\",[][]\n\n", strict=True))
+)
+
+_BOX_OR_BRACE = re.compile(r"(\\(?:boxed|fbox|framebox)\s{0,9}\{)|\\.|[{}]", re.DOTALL)
+_BRACELESS_BOX = re.compile(r"\\boxed(?![A-Za-z]) ?([^\s{$][^\s$]{0,40}?)(?=\.?(?:[\s$]|\\\)|\Z))")
+_STYLE = re.compile(
+    r"\\(?:text(?:bf|it|rm|tt|sf|normal)?|math(?:bf|rm|it|sf|tt)|mbox|emph|underline|boldsymbol)"
+    r" ?\{([^{}]*)\}"
+)
+_GROUPING = re.compile(r"(?<=\d)(?:\{,\}|,\\! ?|\\[,;!])(?=\d)")
+_CURRENCY = r"(?:\\?\$|[€£¥₹₩₽¢])"
+_SIGNED_CURRENCY = re.compile(rf"(?<=-){_CURRENCY}+ ?(?=[\d.])")
+_DECORATION = re.compile(
+    rf"{_CURRENCY}|\\[()\[\],;:! ]|\\(?:left|right|quad|qquad|displaystyle|bf|rm)(?![A-Za-z])"
+    r"|\\(?:begin|end)\{[a-z]{1,12}\*?\}|</?(?:b|strong|em|i|u|p|code|span)>|`|&nbsp;"
+)
+_CALCULATOR_NOTE = re.compile(r"<<[^<>\n]{0,200}>>")
+_SPACES = re.compile(r"[ \t]{2,}|\t")
+
+
+def standard_script(text: str) -> str:
+    """`text` with ASCII digits, signs and Latin letters in place of their other forms."""
+    text = text.replace("\r\n", "\n")
+    if text.isascii():
+        return text
+    # Compatibility folding alone would turn m² into m2 and 2½ into 21/2.
+    text = _SUPERSCRIPT.sub(r"^{\g<0>}", text)
+    text = _SUBSCRIPT.sub(r"_{\g<0>}", text)
+    text = _VULGAR_FRACTION.sub(r" \g<0>", text)
+    text = unicodedata.normalize("NFKC", text.replace("º", "°")).translate(_LOOKALIKES)
+    return _FOREIGN_DIGIT.sub(lambda digit: str(int(digit[0])), text)
+
+
+def mark_boxes(text: str) -> str:
+    """`text` with each outermost box between BOX_OPEN and BOX_CLOSE, and inner boxes unwrapped."""
+    if "box" not in text:
+        return text
+    text = _BRACELESS_BOX.sub(r"\\boxed{\1}", text)
+    pieces: list[str] = []
+    is_box: list[bool] = []
+    start = open_boxes = outermost = 0
+    for token in _BOX_OR_BRACE.finditer(text):
+        if token[1]:
+            pieces.append(text[start : token.start()])
+            if not open_boxes:
+                outermost = len(pieces)
+                pieces.append(BOX_OPEN)
+            is_box.append(True)
+            start, open_boxes = token.end(), open_boxes + 1
+        elif open_boxes and token[0] == "{":
+            is_box.append(False)
+        elif open_boxes and token[0] == "}" and is_box.pop():
+            open_boxes -= 1
+            pieces += (text[start : token.start()], "" if open_boxes else BOX_CLOSE)
+            start = token.end()
+    if not open_boxes:
+        return "".join([*pieces, text[start:]])
+    # Half a box is no answer, so the rest of its line goes.
+    rest = "".join([*pieces[outermost + 1 :], text[start:]]).partition("\n")[2]
+    return "".join(pieces[:outermost]) + "\n" + rest
+
+
+def unstyled(latex: str) -> str:
+    """`latex` without font commands, and with plain commas between groups of digits."""
+    for _ in range(4):
+        latex, replaced = _STYLE.subn(r"\1", latex)
+        if not replaced:
+            break
+    return _GROUPING.sub(",", latex)
+
+
+def plain(text: str) -> str:
+    """`text` without math delimiters, fonts, currency signs and GSM8K's calculator notes."""
+    if "\\" in text or "{" in text:
+        text = unstyled(text).replace("\\%", "%").replace("\\*", "*").replace("\\approx", "≈")
+    if "<<" in text:
+        text = _CALCULATOR_NOTE.sub("", text)
+    return _SPACES.sub(" ", _DECORATION.sub(" ", _SIGNED_CURRENCY.sub("", text)))
