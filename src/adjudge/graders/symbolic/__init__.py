@@ -1,0 +1,1 @@
+"""Compares mathematical answers by meaning. Only the worker process imports SymPy."""

@@ -1,0 +1,102 @@
+"""Removes from LaTeX whatever does not change its meaning: fonts, spacing, units and synonyms."""
+
+import re
+
+from adjudge.graders.extraction.numerals import Quantity, number_at
+from adjudge.graders.extraction.spelling import unstyled
+
+_SIGNS = str.maketrans(
+    {
+        "×": r"\cdot ", "·": r"\cdot ", "⋅": r"\cdot ", "÷": "/", "π": r"\pi ", "∞": r"\infty ",
+        "±": r"\pm ", "∓": r"\mp ", "√": r"\sqrt ", "∛": r"\sqrt[3]", "≤": r"\le ", "≥": r"\ge ",
+        "≠": r"\ne ", "∪": r"\cup ", "∈": r"\in ", "∅": r"\emptyset ", "≈": r"\approx ",
+        "θ": r"\theta ", "α": r"\alpha ", "β": r"\beta ", "~": " ", "\n": " ",
+    }
+    | dict.fromkeys("€£¥₹", "")
+)  # fmt: skip
+_TEXT = r"\\(?:text(?:rm|bf|it|normal)?|mathrm|mbox)\s?"
+_ABBREVIATIONS = "[ckm]m|[km]g|m[lL]|ft|in|yd|mi|lbs?|oz|mph|hrs?|sq|m/s|km/h"
+_FUNCTIONS = r"sqrt|(?:arc)?(?:sin|cos|tan)|cot|sec|csc|log|ln|exp|pi"
+_NOT_A_UNIT = rf"(?!(?:{_FUNCTIONS}|or|and|not|\w+illion|thousand|hundred|[ap]\.?m|[ie])\b)"
+_REWRITES = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in [
+        (r"\\\\(?:\[\d\w{0,5}\])?", r" \\cr "),
+        (r"(?<=\d)(?:\{,\}|,\\!\s?|\\[,;!])(?=\d{3}(?!\d))", ""),
+        (r"(?<!\\)\{\d{1,3}(?:,\d{3})+\}", lambda found: found[0].replace(",", "")),
+        (r"\\(?:left|right|[bB]igg?[lr]?)(?![a-zA-Z])\.?|\\displaystyle|\\?\$|\\[()\[\]!]", ""),
+        (r"\\[,;: ]|\\q?quad|\s+", " "),
+        (r"\\[dtc](frac|binom)", r"\\\1"),
+        (r"\\times|\\ast", r"\\cdot"),
+        (r"\\div", "/"),
+        (r"\\([lgn]e)q(?:slant)?|([<>])=", lambda found: _relation(found)),
+        (r"\\([lg])t(?![a-z])", lambda found: "<" if found[1] == "l" else ">"),
+        (r"\\[lr]?vert", "|"),
+        (r"\\varnothing", r"\\emptyset"),
+        (r"\\operatorname\{(\w+)\}", r"\\\1 "),
+        (r"\*\*", "^"),
+        (r"\\%|\s?\\text\{ ?(?:percent|\\?%) ?\}", "%"),
+        (r"(?:\^ ?(?:\\circ|\{ ?\\circ ?\})|\\degree|°)(?: ?[CF]\b)?", "°"),
+        (rf",? ?(?:{_TEXT}\{{,? ?or ?\}}|(?<![a-z\\])or\b)", r" \\lor "),
+        (rf",? ?(?:{_TEXT}\{{,? ?and ?\}}|(?<![a-z\\])and\b)|;", ","),
+        (
+            rf"(?<=[\w}})°])(?:[ /]{{0,3}}{_TEXT}\{{ ?{_NOT_A_UNIT}[A-Za-z][A-Za-z ./]*(?:\^\d)?\}}"
+            r"(?:\^\{?-?\d\}?)?){1,4}(?= *(?:[,)\]]|\\lor|\.?\Z))",
+            "",
+        ),
+        (r"(?<![\\A-Za-z])(?:infinity|inf|oo)\b", r"\\infty"),
+    ]
+]
+_BARE_UNIT = re.compile(
+    rf"(?<=[\d}}])(?: {_NOT_A_UNIT}(?:(?=[a-z]*[aeiou])[a-z]{{4,}}|{_ABBREVIATIONS})\b\.?)"
+    r"{1,3}(?:\^\{?\d\}?)?\Z"
+)
+_BARE_FUNCTION = re.compile(rf"(?<![\\A-Za-z])({_FUNCTIONS})(?![A-Za-z])")
+_APPROXIMATION = re.compile(r"(?<=[^=\s]) ?\\approx ?-?[\d.]+\Z")
+_SHORT_GROUP = re.compile(r"(?<=[_^])\{(\w)\}")
+_SPACE = re.compile(r"(\\[A-Za-z]+) +(?=[A-Za-z])|(?<=\d)( ) *(?=\d)| +")
+_WORDS = re.compile(r"\(?([^\W\d_]+(?:[ '-][^\W\d_]+)*)\)?")
+_DECIMAL_COMMA = re.compile(r",(?!\d{3}(?!\d))|\d \d{3}|\A-?0,")
+
+
+def _relation(found: re.Match[str]) -> str:
+    return "\\" + (found[1] or {"<": "le", ">": "ge"}[found[2]]) + " "
+
+
+def tidy(latex: str) -> str:
+    latex = latex.translate(_SIGNS)
+    for pattern, replacement in _REWRITES:
+        latex = pattern.sub(replacement, latex)  # type: ignore[call-overload]
+    latex = " ".join(unstyled(latex).split()).rstrip("., ")
+    if re.fullmatch(r"[a-zA-Z] ?\\approx.*", latex):
+        latex = latex.replace(r"\approx", "=", 1)
+    latex = _BARE_UNIT.sub("", _APPROXIMATION.sub("", latex))
+    return _BARE_FUNCTION.sub(r"\\\1 ", _SHORT_GROUP.sub(r"\1", latex)).strip()
+
+
+def compact(tidied: str) -> str:
+    """`tidied` without the spaces that mean nothing."""
+    return _SPACE.sub(lambda found: f"{found[1]} " if found[1] else found[2] or "", tidied)
+
+
+def plain_number(tidied: str) -> Quantity | None:
+    text = tidied.removeprefix("+").removesuffix("°").rstrip().replace("- ", "-", 1)
+    if _DECIMAL_COMMA.search(text):  # In mathematics, 2,5 is a list.
+        return None
+    found = number_at(text)
+    if found and found.end == len(text) and found.quantity.value is not None:
+        return None if found.quantity.scale == "k" else found.quantity
+    return None
+
+
+def words(tidied: str) -> str | None:
+    """The answer in lower case, if it is a name, a phrase or an option's letter, not a product."""
+    found = _WORDS.fullmatch(tidied)
+    if found is None:
+        return None
+    text = found[1]
+    if len(text) == 1:
+        return text if text in "ABCDE" else None
+    is_product = len(text) == 2 or "-" in text[:2] or list(text) == sorted(set(text))
+    is_product = is_product or all(len(word) == 1 for word in text.split())
+    return None if is_product and text.lower() != "no" else text.casefold()

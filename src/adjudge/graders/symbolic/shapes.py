@@ -1,0 +1,168 @@
+"""Parses an answer that holds several formulas: lists, sets, tuples, intervals and relations."""
+
+import itertools
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import sympy
+
+from adjudge.graders.symbolic.formulas import Unreadable, formula, tokens_of
+
+Tokens = Sequence[str]
+Value = Any  # A SymPy expression or a Shape.
+
+_OPENING = {"(", "[", "{", r"\{", r"\langle", r"\lfloor", r"\lceil"}
+_CLOSING = {")", "]", "}", r"\}", r"\rangle", r"\rfloor", r"\rceil"}
+_MIRRORED = {">": "<", r"\ge": r"\le"}
+_RELATIONS = ("=", "<", ">", r"\le", r"\ge", r"\ne", r"\in")
+_NAME = re.compile(r"(?:[A-Za-z]{1,3}|\\[a-zA-Z]+)(?:_\{?\w+\}?)?(?:\([a-z\d,]+\))?|\([a-z,]+\)")
+_GROUPED = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?!\d)")
+_MOST_SIGNS = 4
+
+UNORDERED = ("list", "set", "union")
+
+
+class Shape(NamedTuple):
+    """`kind` is one of UNORDERED, a pair of brackets, a relation, or a word such as "matrix".
+
+    A "named" value, as in x = 5, holds the value and then the equation.
+    """
+
+    kind: str
+    items: tuple[Value, ...]
+
+
+def readings(latex: str) -> list[Value]:
+    """What `latex` may mean, likeliest first: 1,234 is a number, or else a list of two."""
+    texts = [latex]
+    if _GROUPED.search(latex) and latex[0] not in "([":
+        joined = _GROUPED.sub(lambda found: found[0].replace(",", ""), latex)
+        texts = [joined] if ",0" in latex else [joined, latex]
+    return [_answer(tokens_of(text)) for text in texts]
+
+
+def _answer(tokens: Tokens) -> Value:
+    if tokens[:1] == ["{"] and len(_split(tokens, ",")) == 1 and len(_split(tokens[1:-1], ",")) > 1:
+        return Shape("set", _members(tokens[1:-1]))  # Braces that lack their backslashes.
+    items = _members(tokens)
+    if len(items) == 1:
+        return items[0]
+    if r"\lor" in tokens and all(_is_interval(item) for item in items):
+        return Shape("union", items)
+    return Shape("list", items)
+
+
+def _members(tokens: Tokens) -> tuple[Value, ...]:
+    parts = _split(tokens, ",", r"\lor")
+    return tuple(_relation(signed) for part in parts for signed in _each_sign(part))
+
+
+def _each_sign(tokens: Tokens) -> list[Tokens]:
+    """`tokens` once for each way of reading its ± signs. With a ∓, all signs move together."""
+    places = [index for index, token in enumerate(tokens) if token in (r"\pm", r"\mp")]
+    if not places or r"\{" in tokens:
+        return [tokens]
+    if r"\mp" in tokens:
+        ways = [{r"\pm": "+", r"\mp": "-"}, {r"\pm": "-", r"\mp": "+"}]
+        return [[way.get(token, token) for token in tokens] for way in ways]
+    if len(places) > _MOST_SIGNS:
+        raise Unreadable("too many signs")
+    choices = itertools.product("+-", repeat=len(places))
+    signs = [dict(zip(places, choice, strict=True)) for choice in choices]
+    return [[sign.get(index, token) for index, token in enumerate(tokens)] for sign in signs]
+
+
+def _relation(tokens: Tokens) -> Value:
+    sides = _split(tokens, *_RELATIONS)
+    if len(sides) == 1:
+        return _collection(tokens)
+    signs = [tokens[end - 1] for end in itertools.accumulate(len(s) + 1 for s in sides[:-1])]
+    is_named = _NAME.fullmatch("".join(sides[0])) is not None
+    if signs == [r"\in"] and is_named:
+        return _collection(sides[1])
+    if set(signs) == {"="}:
+        return _equation(sides, is_named=is_named)
+    values = [formula(side) for side in sides]
+    if all(sign in _MIRRORED for sign in signs):
+        signs, values = [_MIRRORED[sign] for sign in reversed(signs)], values[::-1]
+    if all(sign in ("<", r"\le") for sign in signs) and (interval := _interval(signs, values)):
+        return interval
+    if len(signs) > 1:
+        return Shape(" ".join(signs) + " chain", tuple(values))
+    return Shape(signs[0], (values[0] - values[1],))
+
+
+def _equation(sides: list[Tokens], *, is_named: bool) -> Value:
+    value = _collection(sides[-1])
+    if isinstance(value, Shape):
+        return value
+    try:
+        first = formula(sides[0])
+    except Unreadable:
+        if is_named:
+            return value
+        raise
+    if first.is_number:  # Working, as in 3 + 4 = 7, unless it reads 7 = x + y.
+        return value if value.is_number else Shape("=", (first - value,))
+    equation = Shape("=", (first - value,))
+    return Shape("named", (value, equation)) if is_named else equation
+
+
+def _interval(signs: list[str], values: list[Value]) -> Shape | None:
+    """The interval that an ascending inequality in one bare variable describes."""
+    if len(values) == 2 and values[0].is_Symbol:
+        signs, values = ["<", *signs], [-sympy.oo, *values]
+    elif len(values) == 2:
+        signs, values = [*signs, "<"], [*values, sympy.oo]
+    if len(values) != 3 or not (
+        values[1].is_Symbol and values[0].is_number and values[2].is_number
+    ):
+        return None
+    brackets = ("(" if signs[0] == "<" else "[") + (")" if signs[1] == "<" else "]")
+    return Shape(brackets, (values[0], values[2]))
+
+
+def _is_interval(value: Value) -> bool:
+    return isinstance(value, Shape) and value.kind in ("()", "[]", "[)", "(]")
+
+
+def _collection(tokens: Tokens) -> Value:
+    if not tokens:
+        raise Unreadable("nothing")
+    for kind, separator in (("union", r"\cup"), ("ratio", ":")):
+        if len(parts := _split(tokens, separator)) > 1:
+            return Shape(kind, tuple(map(_collection, parts)))
+    first, inner, last = tokens[0], tokens[1:-1], tokens[-1]
+    if list(tokens) in ([r"\emptyset"], [r"\{", r"\}"]):
+        return Shape("set", ())
+    if list(tokens) == [r"\mathbb{R}"]:
+        return Shape("()", (-sympy.oo, sympy.oo))
+    if (first, last) == (r"\{", r"\}"):
+        return Shape("set", _members(inner))
+    if re.fullmatch(r"\\begin\{[pb]?matrix\}", first) and last.startswith(r"\end"):
+        return _matrix(inner)
+    if first in ("(", "[", r"\langle") and last in (")", "]", r"\rangle"):
+        if len(parts := _split(inner, ",")) > 1:
+            brackets = "()" if first == r"\langle" else first + last
+            return Shape(brackets, tuple(map(_collection, parts)))
+    return formula(tokens)
+
+
+def _matrix(tokens: Tokens) -> Shape:
+    rows = [tuple(map(formula, _split(row, "&"))) for row in _split(tokens, r"\cr") if row]
+    if all(len(row) == 1 for row in rows):
+        return Shape("vector", tuple(row[0] for row in rows))
+    return Shape("matrix", tuple(Shape("()", row) for row in rows))
+
+
+def _split(tokens: Tokens, *separators: str) -> list[Tokens]:
+    """`tokens` cut at each separator that is outside all brackets."""
+    parts: list[Tokens] = []
+    start = depth = 0
+    for index, token in enumerate(tokens):
+        depth += (token in _OPENING) - (token in _CLOSING)
+        if depth == 0 and token in separators:
+            parts.append(tokens[start:index])
+            start = index + 1
+    return [*parts, tokens[start:]]
