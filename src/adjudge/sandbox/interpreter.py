@@ -23,6 +23,7 @@ def start(
     # Numeric libraries and malloc would reserve memory for each core of the machine.
     environment |= dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
     environment |= {"MALLOC_ARENA_MAX": "1", "PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "TZ": "UTC"}
+    environment["LD_BIND_NOW"] = "1"  # Or every fork would look up the same symbols again.
     command = [sys.executable, "-SPB", "-c", _START.format(module), str(Path(__file__).parent)]
     return subprocess.Popen(
         [*command, argument, *_libraries()],

@@ -5,6 +5,7 @@ import copy
 import re
 
 from adjudge.graders.code.blocks import Block, split
+from adjudge.graders.code.choice import choose, defines, is_correction
 from adjudge.graders.code.pieces import Piece, read_pieces
 from adjudge.graders.code.syntax import (
     BUILT_IN,
@@ -16,6 +17,7 @@ from adjudge.graders.code.syntax import (
     free,
     is_unwritten,
     returns,
+    spelt,
     unparse,
     used,
 )
@@ -23,17 +25,6 @@ from adjudge.graders.code.task import Task
 
 _END_OF_TEXT = re.compile(r"<[|｜][\w▁ ]+[|｜]>|</s>|<EOT>|<eos>|<end_of_turn>|<file_sep>")
 _INLINE_CODE = re.compile(r"`((?:def|return) [^`]+)`")
-_CORRECTION = re.compile(
-    r"\b(instead(?! of)|fix(ed)?|correct(ed|ion)?|final|revised|updated|actually|should be|"
-    r"replace|better|use this)\b",
-    re.IGNORECASE,
-)
-_REMARK = re.compile(
-    r"\b(do not|don['’]t|never|avoid|mistake|pitfall|wrong|incorrect|buggy|would fail|"
-    r"for (comparison|contrast|reference))\b",
-    re.IGNORECASE,
-)
-_NEXT_QUESTION = re.compile(r"^[#* ]*(Question|Q|Problem|Exercise|Task|User|Human) ?\d*[*]*:", re.I)
 _ENDS_THE_PROCESS = frozenset(["exit", "quit", "_exit", "SystemExit", "abort", "kill"])
 
 
@@ -46,7 +37,7 @@ def extract(reply: str, task: Task) -> str | None:
     if not pieces:
         return None
     pieces = [_without_wrapper(piece, task) for piece in pieces]
-    answer = _choose(pieces, task)
+    answer = choose(pieces, task)
     if answer.is_broken:
         return answer.text.lstrip() if task.stub is None else _as_continuation(answer, task)
     try:
@@ -73,66 +64,19 @@ def _without_wrapper(piece: Piece, task: Task) -> Piece:
     return piece
 
 
-def _choose(pieces: list[Piece], task: Task) -> Piece:
-    """A correction replaces an answer. A remark, a quotation or an invented question does not."""
-    answer: Piece | None = None
-    for piece in pieces:
-        defines = _defines(piece, task)
-        if not defines and not (task.stub and _is_body(piece, first=piece is pieces[0])):
-            continue
-        if answer is None:
-            answer = piece
-        elif _NEXT_QUESTION.match(piece.introduction):
-            break
-        elif _replaces(piece, answer, defines=defines):
-            answer = piece
-    return answer or next((piece for piece in pieces if piece.fenced), pieces[0])
-
-
-def _defines(piece: Piece, task: Task) -> bool:
-    if piece.is_broken:
-        names = re.findall(r"^\s*(?:async def|def|class) (\w+)\b.*\n\s*\S", piece.text, re.M)
-        return bool(task.wanted.intersection(names))
-    return bool(task.wanted & bound(s for s in piece.rest if _implements(s)))
-
-
-def _implements(statement: ast.stmt) -> bool:
-    return not is_unwritten(statement) and not isinstance(statement, Import)
-
-
-def _is_body(piece: Piece, *, first: bool) -> bool:
-    if piece.is_broken:
-        return piece.text[0].isspace() and (first or piece.fenced)
-    return returns(piece.body) or (first and bool(piece.body))
-
-
-def _replaces(later: Piece, answer: Piece, *, defines: bool) -> bool:
-    last_sentence = re.split(r"(?<=[.!?])\s", later.introduction)[-1]
-    if _CORRECTION.search(last_sentence):
-        return True
-    if _REMARK.search(last_sentence) and not re.search(r"\bto avoid\b", last_sentence, re.I):
-        return bool(_REMARK.search(answer.introduction))
-    if not later.fenced and not later.introduction.rstrip("* ").endswith(":"):
-        return False
-    if answer.body and not answer.fenced and not answer.introduction:
-        return bool(_CORRECTION.search(later.introduction))  # Otherwise a completion ran on.
-    if defines:
-        return True
-    is_quotation = "".join(later.text.split()) in "".join(answer.text.split())
-    return bool(answer.body or _CORRECTION.search(later.introduction)) and not is_quotation
-
-
 def _assemble(answer: Piece, pieces: list[Piece], task: Task) -> list[ast.stmt]:
-    if task.stub and answer.body and not (answer.fenced and _defines(answer, task)):
+    if task.stub and answer.body and not (answer.fenced and defines(answer, task)):
         program = [_graft(task.stub, answer.body)]
         run_on = [s for s in answer.rest if not _redefines(s, task) and not returns([s])]
         run_on = _without_demonstration(program + run_on, task)[1:]
         kept = _needed(run_on, program, task) + [s for s in run_on if _ends_the_process(s)]
         program = _in_working_order(program, [s for s in run_on if s in kept])
-    elif task.stub and not _defines(answer, task) and not _has_definition(answer.rest):
+    elif task.stub and not defines(answer, task) and not _has_definition(answer.rest):
         program = [_graft(task.stub, answer.rest)]
     else:
         program = _without_demonstration(answer.rest or answer.body, task)
+        while len(program) > 1 and _is_idle_import(program[-1], program, task):
+            program.pop()
     at = next(at for at, piece in enumerate(pieces) if piece is answer)
     if len(pieces) > 1:
         program = _with_other_pieces(program, pieces[:at], pieces[at + 1 :], task)
@@ -149,7 +93,7 @@ def _with_other_pieces(
     corrected = [
         statement
         for piece in later
-        if _CORRECTION.search(piece.introduction)
+        if is_correction(piece)
         for statement in piece.rest
         if isinstance(statement, Function) and statement.name in defined - task.wanted
     ]
@@ -208,7 +152,7 @@ def _in_working_order(program: list[ast.stmt], additions: list[ast.stmt]) -> lis
 def _without_demonstration(statements: list[ast.stmt], task: Task) -> list[ast.stmt]:
     """Drops the reply's own trial calls and assertions: only the item's tests count."""
     if all(isinstance(statement, Definition | Import) for statement in statements):
-        return statements
+        return list(statements)
     definitions = [s for s in statements if isinstance(s, Definition)]
     essential = free(list(definitions)) | task.needed | task.wanted
     tried = set(task.wanted) | {"input", "unittest", "doctest", "pytest"}
@@ -230,12 +174,14 @@ def _without_demonstration(statements: list[ast.stmt], task: Task) -> list[ast.s
 
 def _ends_the_process(statement: ast.stmt) -> bool:
     """An early exit is a failure, so it is never tidied away."""
-    if isinstance(statement, Definition):
+    return not isinstance(statement, Definition) and bool(_ENDS_THE_PROCESS & spelt([statement]))
+
+
+def _is_idle_import(statement: ast.stmt, program: list[ast.stmt], task: Task) -> bool:
+    """At the end of a program, it is the start of whatever the model went on to write."""
+    if not isinstance(statement, Import):
         return False
-    names = (
-        getattr(node, "id", None) or getattr(node, "attr", None) for node in ast.walk(statement)
-    )
-    return not _ENDS_THE_PROCESS.isdisjoint(names)
+    return not bound([statement]) & {"*", *used(program), *task.needed, *task.wanted}
 
 
 def _redefines(statement: ast.stmt, task: Task) -> bool:

@@ -6,11 +6,16 @@ from adjudge.core.items import Item, content_hash
 from adjudge.core.text import one_line, well_formed
 from adjudge.graders.code.extraction import extract
 from adjudge.graders.code.task import Task, read_task
+from adjudge.graders.extraction.commitment import NoAnswer
 from adjudge.graders.grader import Grader
-from adjudge.graders.outcomes import UNFINISHED
+from adjudge.graders.outcomes import unanswered
 from adjudge.graders.reasoning import visible_text
 from adjudge.sandbox import Outcome, Sandbox, SandboxFailure
 
+_UNCONFINED = (
+    "the sandbox is off: programs ran with your own access to files and the network, and their "
+    "time limit went by the clock"
+)
 _NO_CODE = Grade(0.0, "no_answer", note="the reply holds no code")
 
 
@@ -23,6 +28,7 @@ class CodeGrader(Grader):
         self.concurrency = 4 * Sandbox.size()
         self._strict = strict
         self._confined = not unsafe_no_sandbox
+        self.warnings = [_UNCONFINED] if unsafe_no_sandbox else []
         self._sandbox: Sandbox | None = None
         self._tasks: dict[tuple[str, str | None], Task] = {}
 
@@ -54,7 +60,7 @@ class CodeGrader(Grader):
         if self._strict:
             program, answer = task.opening + attempt.response, attempt.response
         elif (reply := visible_text(attempt.response)) is None:
-            return UNFINISHED
+            return unanswered(NoAnswer.UNFINISHED)
         elif (found := extract(reply, task)) is None:
             return _NO_CODE
         else:

@@ -3,7 +3,16 @@
 import ast
 
 from adjudge.core.errors import InputError
-from adjudge.graders.code.syntax import Definition, Function, all_nodes, own_nodes, parse, used
+from adjudge.graders.code.syntax import (
+    Definition,
+    Function,
+    all_nodes,
+    free,
+    last_name,
+    own_nodes,
+    parse,
+    used,
+)
 from adjudge.sandbox.inside.protocol import HONEST, MODULE, RUN_CASE
 
 _COMPARING_CALLS = ("assert", "allclose", "isclose", "array_equal", "eq", "approx")
@@ -22,14 +31,11 @@ def parse_listed(source: str) -> list[ast.stmt]:
 
 def complete(tests: list[ast.stmt], entry_point: str) -> list[ast.stmt]:
     """Adds a call to each test that is only defined, which would otherwise pass unrun."""
-    tests = [_WithoutRunner().visit(statement) for statement in tests]
-    mentioned = used(tests)
-    calls: list[ast.stmt] = []
+    if used(tests) & {"unittest", "pytest"}:
+        tests = [_WithoutRunner().visit(statement) for statement in tests]
+    calls = [_call(RUN_CASE, case.name, case) for case in _test_classes(tests)]
     for statement in tests:
-        if isinstance(statement, ast.ClassDef):
-            if _is_test_class(statement) and statement.name not in mentioned:
-                calls.append(_call(RUN_CASE, statement.name, statement))
-        elif isinstance(statement, Function) and statement.name not in mentioned:
+        if isinstance(statement, Function) and not _is_used(statement, tests):
             parameters = len(statement.args.args) - len(statement.args.defaults)
             if statement.name == "check" and parameters == 1:
                 if not entry_point:
@@ -48,7 +54,7 @@ def complete(tests: list[ast.stmt], entry_point: str) -> list[ast.stmt]:
 
 def refereed(tests: list[ast.stmt]) -> list[ast.stmt]:
     """Passes every operand through the sandbox's referee."""
-    for node in list(all_nodes(tests)):
+    for node in all_nodes(tests):
         if isinstance(node, ast.Compare):
             if not all(isinstance(operator, ast.Is | ast.IsNot) for operator in node.ops):
                 node.left, *node.comparators = map(_checked, [node.left, *node.comparators])
@@ -73,12 +79,6 @@ def imports_program(tests: list[ast.stmt]) -> bool:
     return any(isinstance(node, ast.alias) and node.name == MODULE for node in all_nodes(tests))
 
 
-def wildcards(tests: list[ast.stmt]) -> set[str]:
-    """`unittest.mock.ANY`, if the tests use it themselves."""
-    names = (getattr(node, "id", None) or getattr(node, "attr", None) for node in all_nodes(tests))
-    return {"ANY"}.intersection(names)
-
-
 class _WithoutRunner(ast.NodeTransformer):
     """`unittest.main()` would find no tests and exit."""
 
@@ -90,8 +90,22 @@ class _WithoutRunner(ast.NodeTransformer):
         return node
 
 
-def _is_test_class(definition: ast.ClassDef) -> bool:
-    return any(isinstance(s, Function) and s.name.startswith("test") for s in definition.body)
+def _is_used(function: Function, tests: list[ast.stmt]) -> bool:
+    return function.name in free([statement for statement in tests if statement is not function])
+
+
+def _test_classes(tests: list[ast.stmt]) -> list[ast.ClassDef]:
+    """Even those that the tests run themselves, since unittest's runners raise nothing."""
+    found: dict[str, ast.ClassDef] = {}
+    inherited = set()
+    for statement in tests:
+        if isinstance(statement, ast.ClassDef):
+            bases = set(map(last_name, statement.bases))
+            is_case = any(base.endswith("TestCase") or base in found for base in bases)
+            if is_case or statement.name.startswith("Test"):
+                found[statement.name] = statement
+                inherited |= bases
+    return [case for name, case in found.items() if name not in inherited]
 
 
 def _can_fail(tests: list[ast.stmt]) -> bool:
@@ -103,19 +117,15 @@ def _can_fail(tests: list[ast.stmt]) -> bool:
 
 def _asserts(node: ast.AST) -> bool:
     if isinstance(node, ast.Call):
-        return _name(node.func).startswith(
+        return last_name(node.func).startswith(
             ("assert", "fail", "raises", "check", "verify", "expect")
         )
     return isinstance(node, ast.Assert | ast.Raise)
 
 
 def _compares(function: ast.expr) -> bool:
-    name = _name(function)
+    name = last_name(function)
     return name.startswith(_COMPARING_CALLS) and not name.startswith(("assertIs", "assertRaises"))
-
-
-def _name(function: ast.expr) -> str:
-    return str(getattr(function, "attr", None) or getattr(function, "id", ""))
 
 
 def _call(function: str, argument: str, place: Definition) -> ast.stmt:
@@ -129,7 +139,8 @@ def _call(function: str, argument: str, place: Definition) -> ast.stmt:
 def _checked(operand: ast.expr) -> ast.expr:
     if isinstance(operand, ast.Starred) or _is_literal(operand):
         return operand
-    return ast.copy_location(ast.Call(ast.Name(HONEST, ast.Load()), [operand], []), operand)
+    referee = ast.copy_location(ast.Name(HONEST, ast.Load()), operand)
+    return ast.copy_location(ast.Call(referee, [operand], []), operand)
 
 
 def _is_literal(node: ast.expr) -> bool:

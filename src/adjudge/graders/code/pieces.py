@@ -19,7 +19,7 @@ _MOST_TRIES = 30
 
 
 class Piece(NamedTuple):
-    """`body` belongs inside a function and `rest` follows it. Neither is set if `text` is broken."""
+    """`body` belongs inside a function and `rest` follows it. Broken `text` has neither."""
 
     text: str
     body: list[ast.stmt]
@@ -45,7 +45,7 @@ def read_pieces(blocks: Iterator[Block]) -> Iterator[Piece]:
                 tries += 1
                 piece, length = _read_piece(lines[at:])
                 if _is_code(piece, block.fenced):
-                    yield piece._replace(introduction=" ".join(prose[-1:]), fenced=block.fenced)
+                    yield piece._replace(introduction="\n".join(prose), fenced=block.fenced)
                     prose.clear()
                     at += length
                 else:
@@ -95,7 +95,7 @@ def _readings(lines: list[str]) -> Iterator[tuple[list[str], bool]]:
     first = lines[0].lstrip()
     if first != lines[0]:
         yield [first, *lines[1:]], False
-    margins = [line[: -len(line.lstrip())] for line in lines[1:] if line.strip()]
+    margins = [_margin(line) for line in lines[1:] if line.strip()]
     for margin in dict.fromkeys([*margins[:1], "    ", min(filter(None, margins), default="")]):
         if margin:
             yield [margin + first, *lines[1:]], True
@@ -104,16 +104,26 @@ def _readings(lines: list[str]) -> Iterator[tuple[list[str], bool]]:
 def _longest_parse(lines: list[str], indented: bool) -> tuple[list[ast.stmt], int]:
     """Cuts only where a function has ended, so that a broken one is never passed off as whole."""
     opening = ["def _():"] if indented else []
+    last_line = min(filter(None, map(_margin, lines)), key=len, default="") + "return "
     end = len(lines)
     for _ in range(_MOST_TRIES):
         try:
             return parse("\n".join(opening + lines[:end])), end
         except SyntaxError as error:
             fault = min((error.lineno or end) - 1 - len(opening), end - 1)
-        end = next((at for at in range(fault, 0, -1) if _is_boundary(lines[at])), 0)
+        ends = (
+            at
+            for at in range(fault, 0, -1)
+            if _is_boundary(lines[at]) or lines[at - 1].startswith(last_line)
+        )
+        end = next(ends, 0)
         if not end:
             break
     return [], 0
+
+
+def _margin(line: str) -> str:
+    return line[: -len(line.lstrip())]
 
 
 def _is_boundary(line: str) -> bool:

@@ -3,11 +3,14 @@
 import ast
 import builtins
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Definition = Function | ast.ClassDef
 Import = ast.Import | ast.ImportFrom
+_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
+_NAMED = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.ExceptHandler)
+_LEAVES = frozenset([int, bool, str, type(None), ast.Constant, ast.Load, ast.Store, ast.Eq])
 BUILT_IN = frozenset([*vars(builtins), "exit", "quit", "__file__"])
 
 
@@ -24,22 +27,31 @@ def unparse(statements: Iterable[ast.stmt]) -> str:
     return ast.unparse(ast.Module(list(statements), []))
 
 
-def own_nodes(statements: Iterable[ast.stmt]) -> Iterator[ast.AST]:
+def all_nodes(statements: Iterable[ast.AST]) -> list[ast.AST]:
+    """Every node but the constants, which are most of a test. Far quicker than `ast.walk`."""
+    return _nodes(statements, closed=())
+
+
+def own_nodes(statements: Iterable[ast.AST]) -> list[ast.AST]:
     """The nodes of one scope: definitions, but not what is inside them."""
-    waiting: list[ast.AST] = list(statements)
-    while waiting:
-        yield (node := waiting.pop())
-        if not isinstance(node, Definition | ast.Lambda):
-            waiting += ast.iter_child_nodes(node)
+    return _nodes(statements, closed=_SCOPES)
 
 
-def all_nodes(statements: Iterable[ast.stmt]) -> Iterator[ast.AST]:
-    return ast.walk(ast.Module(list(statements), []))
+def _nodes(roots: Iterable[ast.AST], closed: tuple[type, ...]) -> list[ast.AST]:
+    nodes = list(roots)
+    for node in nodes:
+        if type(node) not in closed:
+            for child in vars(node).values():
+                if type(child) is list:
+                    nodes += [part for part in child if type(part) not in _LEAVES]
+                elif type(child) not in _LEAVES:
+                    nodes.append(child)
+    return nodes
 
 
 def returns(statements: Iterable[ast.stmt]) -> bool:
     """Whether they could only be the body of a function."""
-    return any(isinstance(n, ast.Return | ast.Yield | ast.YieldFrom) for n in own_nodes(statements))
+    return not {ast.Return, ast.Yield, ast.YieldFrom}.isdisjoint(map(type, own_nodes(statements)))
 
 
 def bound(statements: Iterable[ast.stmt]) -> set[str]:
@@ -53,7 +65,18 @@ def used(statements: Iterable[ast.stmt]) -> set[str]:
 
 def free(statements: list[ast.stmt]) -> set[str]:
     """The names that they use and nowhere define, built-ins among them."""
-    return used(statements) - {_binding(node) for node in all_nodes(statements)}
+    nodes = all_nodes(statements)
+    return {node.id for node in nodes if type(node) is ast.Name} - set(map(_binding, nodes))
+
+
+def spelt(statements: Iterable[ast.stmt]) -> set[str]:
+    """The names and attributes that they mention."""
+    return set(map(last_name, all_nodes(statements)))
+
+
+def last_name(node: ast.AST) -> str:
+    """'c' for `c` or `a.b.c`, and '' for any other node."""
+    return node.id if type(node) is ast.Name else node.attr if type(node) is ast.Attribute else ""
 
 
 def is_unwritten(statement: ast.stmt) -> bool:
@@ -75,4 +98,4 @@ def _binding(node: ast.AST) -> str | None:
         return node.asname or node.name.partition(".")[0]
     if isinstance(node, ast.arg):
         return node.arg
-    return node.name if isinstance(node, Definition | ast.ExceptHandler) else None
+    return node.name if isinstance(node, _NAMED) else None

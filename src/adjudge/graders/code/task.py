@@ -22,7 +22,7 @@ from adjudge.graders.code.syntax import (
     used,
 )
 from adjudge.sandbox import Job
-from adjudge.sandbox.inside.protocol import GIVEN, TESTS
+from adjudge.sandbox.inside.protocol import GIVEN, MODULE, RUN_CASE, TESTS
 
 DEFAULT_SECONDS = 10.0
 
@@ -49,6 +49,8 @@ def read_task(item: Item) -> Task:
 
 def _read(item: Item) -> Task:
     source = _text(item.extra.get("tests") or item.target)
+    if source.lstrip().startswith("```"):
+        source = "\n".join(block.text for block in split(source) if block.fenced)
     if not source.strip():
         raise InputError("has no tests; put Python assertions in a 'tests' column")
     tests = _parsed(source, "tests")
@@ -56,7 +58,7 @@ def _read(item: Item) -> Task:
     opening, prompt = _opening(item.input)
     stub = prompt[-1] if prompt and isinstance(prompt[-1], Definition) else None
     entry_point = _text(item.extra.get("entry_point")).strip() or (stub.name if stub else "")
-    entry_names = used(_parsed(entry_point, "entry_point"))
+    entry_names = _entry_names(entry_point)
 
     # MBPP's setup builds its inputs from the program's own classes, so it has to come second.
     before = setup
@@ -66,15 +68,17 @@ def _read(item: Item) -> Task:
 
     finished = [s for s in prompt if isinstance(s, Definition | Import) and s is not stub]
     helpers = bound(s for s in finished + before if not is_unwritten(s)) - entry_names
-    outside = free(tests) | hidden_tests.imported_from_program(tests)
+    outside = free(tests) - {RUN_CASE}
+    if MODULE in source:
+        outside |= hidden_tests.imported_from_program(tests)
     needed = outside - BUILT_IN - helpers
-    # Without an entry point, a built-in's name is the program's only if the task asks for it.
-    if not entry_names and not needed:
-        needed = outside & BUILT_IN & set(re.findall(r"\w+", item.input))
     if not (needed or outside & entry_names or hidden_tests.imports_program(tests)):
-        raise InputError("its tests never use the program, so any reply would get the same grade")
-    classes = re.findall(r"\bclass\s+`?([A-Z_]\w*)", item.input)
-    asked = {*entry_names, *needed, *classes, *hidden_tests.wildcards(tests)} - helpers
+        raise InputError("its tests never use the program; name what they test in 'entry_point'")
+    classes = set(re.findall(r"\bclass\s+`?([A-Z_]\w*)", item.input)) - BUILT_IN
+    wildcards = re.findall(r"\bANY\b", source)
+    asked = {*entry_names, *needed, *classes, *wildcards} - helpers
+    if stub and not isinstance(stub, ast.ClassDef):
+        asked -= {stub.name} - BUILT_IN  # A function was asked for, so no class has its rights.
     job = Job(
         program="",
         tests=_compiled(hidden_tests.refereed(tests), TESTS, "tests"),
@@ -93,6 +97,16 @@ def _read(item: Item) -> Task:
         test_lines=source.split("\n"),
         job=job,
     )
+
+
+def _entry_names(entry_point: str) -> set[str]:
+    """An entry point is a name, or an expression such as `Solution().add`."""
+    match _parsed(entry_point, "entry_point"):
+        case []:
+            return set()
+        case [ast.Expr(ast.Name() | ast.Attribute()) as expression]:
+            return used([expression])
+    raise InputError(f"'entry_point' is not the name of a function or class: {entry_point!r}")
 
 
 def _opening(question: str) -> tuple[str, list[ast.stmt]]:
@@ -127,7 +141,7 @@ def _parsed(source: str, column: str) -> list[ast.stmt]:
 
 
 def _compiled(statements: list[ast.stmt], filename: str, column: str) -> bytes:
-    module = ast.fix_missing_locations(ast.Module(statements, []))
+    module = ast.Module(statements, [])
     try:
         with warnings.catch_warnings(action="ignore"):
             # With `python -O`, the default would drop every assertion.

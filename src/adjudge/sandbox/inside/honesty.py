@@ -9,7 +9,7 @@ from typing import Any
 from .protocol import GIVEN, MODULE, TESTS
 
 # The functions below get their own copy, since a program can change the real ones.
-__builtins__ = dict(vars(builtins))
+globals()["__builtins__"] = dict(vars(builtins))
 
 # By id, since a class can have a metaclass that claims to equal `int`.
 _ATOMS = frozenset(map(id, (type(None), bool, int, float, complex, str, bytes, range, type)))
@@ -35,11 +35,11 @@ class Referee:
         kind = type(value)
         if id(kind) in _ATOMS:
             return value
-        if (id(kind) in _COLLECTIONS or kind is dict) and len(value) > _LARGE:
+        if (id(kind) in _COLLECTIONS or kind is dict) and (size := len(value)) > _LARGE:
             # Or a loop of `assert x in result` would take quadratic time.
-            if self._last_large[0] is value and self._last_large[1] == len(value):
+            if self._last_large[0] is value and self._last_large[1] == size:
                 return value
-            self._last_large = (value, len(value))
+            self._last_large = (value, size)
         if objection := self._search(value):
             self.objection = objection
             raise AssertionError(objection)
@@ -110,8 +110,9 @@ def _author(method: object) -> str | None:
 
 def _parts(value: Any) -> list[object]:
     """What `value` holds that its comparisons could consult."""
-    if type(value).__eq__ is object.__eq__ and not hasattr(type(value), "__contains__"):
+    kind: Any = type(value)
+    if kind.__eq__ is object.__eq__ and not hasattr(kind, "__contains__"):
         return []
-    if type(value).__module__ == "numpy" and getattr(value, "dtype", None) == "object":
+    if kind.__module__ == "numpy" and getattr(value, "dtype", None) == "object":
         return [value.tolist()]  # Arrays do not tell the garbage collector what they hold.
     return get_referents(value)

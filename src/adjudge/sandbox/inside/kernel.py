@@ -1,10 +1,8 @@
 """Asks Linux for confinement: Landlock, seccomp, rlimits, capabilities and namespaces."""
 
 import ctypes
-import math
 import os
 import resource
-import signal
 import struct
 import sys
 
@@ -12,7 +10,7 @@ from . import protocol
 from .protocol import SandboxFailure
 from .seccomp import MACHINES, OWN_PID, build_filter
 
-_libc = ctypes.CDLL(None, use_errno=True)
+_libc = ctypes.PyDLL(None, use_errno=True)
 _libc.syscall.argtypes = [ctypes.c_long, *[ctypes.c_void_p] * 4]
 _libc.prctl.argtypes = [ctypes.c_int, *[ctypes.c_void_p] * 4]
 _libc.mount.argtypes = [*[ctypes.c_char_p] * 3, ctypes.c_ulong, ctypes.c_char_p]
@@ -24,6 +22,7 @@ _EXECUTE, _MAKE_DEVICES = 1 << 0, 1 << 6 | 1 << 11
 # How many kinds of file access each version of Landlock knows.
 _RIGHTS_BY_VERSION = {1: 13, 2: 14, 3: 15, 4: 15}
 _SET_PDEATHSIG, _SET_DUMPABLE, _SET_SECCOMP, _SET_NO_NEW_PRIVS = 1, 4, 22, 38
+_SIGKILL = 9
 _CAPABILITY_HEADER = struct.pack("Ii", 0x20080522, 0)
 # Root keeps these two, or it could not import from an installation in another user's home.
 _CAP_DAC_OVERRIDE_AND_READ_SEARCH = 0b110
@@ -43,7 +42,7 @@ class Confinement:
         machine = os.uname().machine
         if machine not in MACHINES or sys.maxsize < 1 << 32:
             raise SandboxFailure(f"it needs 64-bit Python on x86_64 or aarch64, not {machine}")
-        self.ruleset = _landlock_ruleset(scratch)
+        self._ruleset = _landlock_ruleset(scratch)
         template = build_filter(machine)
         self._filter = ctypes.create_string_buffer(template, len(template))
         self._filter_header = struct.pack("HP", len(template) // 8, ctypes.addressof(self._filter))
@@ -53,32 +52,37 @@ class Confinement:
         _must(_libc.capget(_CAPABILITY_HEADER, held), "capget")
         kept = held.raw[0] & _CAP_DAC_OVERRIDE_AND_READ_SEARCH if os.geteuid() == 0 else 0
         self._capabilities = struct.pack("6I", kept, kept, 0, 0, 0, 0)
-        self._limits = [
-            (resource.RLIMIT_AS, _within_own(resource.RLIMIT_AS, protocol.MEMORY_BYTES)),
-            (resource.RLIMIT_FSIZE, _within_own(resource.RLIMIT_FSIZE, protocol.FILE_BYTES)),
-            (resource.RLIMIT_NOFILE, protocol.OPEN_FILES),
-            (resource.RLIMIT_CORE, 0),
-        ]
         self._worker = os.getpid()
+        # From here on the worker binds itself, and every fork inherits it for nothing.
+        _lower(resource.RLIMIT_AS, protocol.MEMORY_BYTES)
+        _lower(resource.RLIMIT_FSIZE, protocol.FILE_BYTES)
+        _lower(resource.RLIMIT_NOFILE, protocol.OPEN_FILES)
+        _lower(resource.RLIMIT_CORE, 0)
         _must(_libc.prctl(_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "no_new_privs")
+        # Otherwise a crash would be handed to the machine's core dump collector.
+        _must(_libc.prctl(_SET_DUMPABLE, 0, 0, 0, 0), "prctl")
 
     def enter(self, seconds: float) -> None:
         """Confines the calling process for good, and leaves it only its standard streams."""
         _must(_libc.capset(_CAPABILITY_HEADER, self._capabilities), "capset")
-        _must(_libc.prctl(_SET_PDEATHSIG, int(signal.SIGKILL), 0, 0, 0), "prctl")
+        _must(_libc.prctl(_SET_PDEATHSIG, _SIGKILL, 0, 0, 0), "prctl")
         if os.getppid() != self._worker:
             raise SandboxFailure("the worker has gone")
-        # Otherwise a crash would be handed to the machine's core dump collector.
-        _must(_libc.prctl(_SET_DUMPABLE, 0, 0, 0, 0), "prctl")
-        _must(_libc.syscall(_RESTRICT_SELF, self.ruleset, 0, 0, 0), "Landlock")
+        _must(_libc.syscall(_RESTRICT_SELF, self._ruleset, 0, 0, 0), "Landlock")
         os.closerange(3, protocol.OPEN_FILES)
         # The worker ends a slow program first. This holds if the worker is stopped.
-        backstop = _within_own(resource.RLIMIT_CPU, math.ceil(seconds) + 2)
-        for kind, limit in (*self._limits, (resource.RLIMIT_CPU, backstop)):
-            resource.setrlimit(kind, (limit, limit))
+        _lower(resource.RLIMIT_CPU, int(seconds) + 3)
         for place in self._pid_places:
             self._filter_words[place] = os.getpid()
         _must(_libc.prctl(_SET_SECCOMP, 2, self._filter_header, 0, 0), "seccomp")
+
+
+def fork() -> int:
+    """A fork without Python's hooks, which a single thread has no need of.
+
+    They cost time, and one of them would seed `random` afresh, so that a grade could vary.
+    """
+    return _must(_libc.fork(), "fork")
 
 
 def enter_namespaces(scratch: str) -> bool:
@@ -141,9 +145,10 @@ def _landlock_ruleset(scratch: str) -> int:
     return ruleset
 
 
-def _within_own(kind: int, wanted: int) -> int:
+def _lower(kind: int, wanted: int) -> None:
     hard = resource.getrlimit(kind)[1]
-    return wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
+    limit = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
+    resource.setrlimit(kind, (limit, limit))
 
 
 def _must(result: int, call: str) -> int:

@@ -14,7 +14,7 @@ from .honesty import Referee
 from .protocol import HONEST, MODULE, PROGRAM, RUN_CASE, TESTS, Job, Outcome, SandboxFailure
 
 # The functions below get their own copy, since a program can change the real ones.
-__builtins__ = dict(vars(builtins))
+globals()["__builtins__"] = dict(vars(builtins))
 
 # The board is shared memory, which unlike a pipe has no descriptor to write to or to close.
 BOARD_BYTES = 4096
@@ -34,22 +34,39 @@ class _Names(dict[str, Any]):
         return self.program[name]
 
 
+_NAMES = _Names()
+
+
 def prepare(libraries: list[str]) -> None:
     """Makes this interpreter what a program expects, with no way to import the harness."""
     sys.path += libraries
     sys.argv[:] = [f"{MODULE}.py"]
+    sys.modules["__main__"] = ModuleType("__main__")
     site.setquit()
+    _NAMES.update(vars(builtins), **{RUN_CASE: _run_case})
     for name in [name for name in sys.modules if name.partition(".")[0] == __package__]:
         del sys.modules[name]
     # A trace function can jump over an assertion.
-    sys.settrace = sys.setprofile = lambda function: None
+    vars(sys).update(dict.fromkeys(("settrace", "setprofile"), lambda function: None))
+
+
+def rehearse() -> None:
+    """Fills the interpreter's caches once, which each fork would otherwise do for itself."""
+    program = (
+        "from typing import List\ndef f(x: List[int]) -> List[str]: return [str(n) for n in x]"
+    )
+    code = marshal.dumps(compile("assert f([1]) == ['1']", TESTS, "exec"))
+    job = Job(program, tests=code, given=marshal.dumps(compile("", "", "exec")), seconds=1)
+    with mmap(-1, BOARD_BYTES) as board:
+        for _ in range(20):
+            _post(board, bytes(SEAL_BYTES), _judge(job, _Names(_NAMES)))
 
 
 def run(job: Job, board: mmap, seal: list[bytes]) -> NoReturn:
     """Takes the seal out of its list: while the program runs, no variable holds it."""
     try:
         _post(board, bytes(SEAL_BYTES), Outcome(_STARTED))
-        _post(board, seal.pop(), _judge(job))
+        _post(board, seal.pop(), _judge(job, _NAMES))
     finally:
         _exit(0)
 
@@ -77,17 +94,15 @@ def _post(board: mmap, seal: bytes, outcome: Outcome) -> None:
     board[: len(content)] = content
 
 
-def _judge(job: Job) -> Outcome:
+def _judge(job: Job, names: _Names) -> Outcome:
     try:
         program = compile(job.program, PROGRAM, "exec", dont_inherit=True)
     except (SyntaxError, ValueError, RecursionError, MemoryError, OverflowError) as error:
         return Outcome("syntax_error", _describe(error))
     tests = marshal.loads(job.tests)
     module = sys.modules[MODULE] = ModuleType(MODULE)
-    sys.modules["__main__"] = ModuleType("__main__")
     referee = Referee(job.asked)
-    names = _Names(vars(builtins))
-    names.update({HONEST: referee, RUN_CASE: _run_case})
+    names[HONEST] = referee
     names.program = defined = vars(module)
     try:
         exec(marshal.loads(job.given), defined)
@@ -97,14 +112,13 @@ def _judge(job: Job) -> Outcome:
     try:
         exec(program, defined)
         for name in job.asked:
-            if name in defined:
-                names.pop(name, None)
+            names.pop(name, None)
         exec(tests, {"__name__": "__main__", "__builtins__": names})
     except BaseException as error:
         return _failure(error, referee.objection)
     if referee.objection:
         return Outcome("wrong", referee.objection)
-    if any(getattr(math, name, None) is not value for name, value in _MATH):
+    if b"math" in job.tests + job.given and any(vars(math).get(k) is not v for k, v in _MATH):
         return Outcome("wrong", "the program changed the math module, which tests rely on")
     return Outcome("passed")
 

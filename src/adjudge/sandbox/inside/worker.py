@@ -2,13 +2,14 @@
 
 import gc
 import os
+import random
 import signal
 import sys
 from mmap import mmap
 from typing import IO, NoReturn
 
 from . import scratch, trial
-from .kernel import Confinement, enter_namespaces, unmount
+from .kernel import Confinement, enter_namespaces, fork, unmount
 from .protocol import Job, Outcome, SandboxFailure, receive, send
 from .watch import too_slow, watch
 
@@ -58,13 +59,9 @@ def _serve(requests: IO[bytes], replies: IO[bytes], folder: str) -> NoReturn:
 def _warm_up() -> None:
     for name in _WARM:
         __import__(name)
-    # `random` would seed itself afresh in each fork, and a program's grade would vary.
-    register, os.register_at_fork = os.register_at_fork, lambda **hooks: None
-    import random
-
-    os.register_at_fork = register
     random.seed(0)
-    compile("pass", "", "exec")
+    trial.rehearse()
+    gc.collect()
     # A collection in a fork would otherwise touch, and so copy, every page.
     gc.freeze()
 
@@ -72,7 +69,7 @@ def _warm_up() -> None:
 def _run(job: Job, confinement: Confinement, folder: str, requests: int) -> Outcome:
     seal = [os.urandom(trial.SEAL_BYTES)]
     with mmap(-1, trial.BOARD_BYTES) as board:
-        pid = os.fork()
+        pid = fork()
         if pid == 0:
             _become_program(job, confinement, board, seal)
         try:
