@@ -2,18 +2,26 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
-from adjudge.analysis.comparisons import Compared
+from adjudge.analysis.cautions import once
+from adjudge.analysis.comparisons import Compared, compare_results
+from adjudge.analysis.scores import Scoreboard, score_results
 from adjudge.core.attempts import StopRule, Unit
+from adjudge.core.errors import InputError
 from adjudge.core.results import Results, SystemResults
 from adjudge.core.text import count
 from adjudge.stats.anytime import Watch
+from adjudge.suites.suite import Suite
 
 _NOTEWORTHY = {
     "near_miss": "scored 0 for differing from the target only in case or punctuation",
     "timeout": "scored 0 because grading ran out of time",
+    "out_of_memory": "scored 0 because grading ran out of memory",
+    "undecided": "scored 0 because it could not be shown to equal the target, nor to differ",
 }
 
 
@@ -35,31 +43,61 @@ class EarlyStop(Struct, frozen=True):
 
 
 class RunSummary(Compared, kw_only=True):
-    """`out` is the run folder."""
+    """`out` is the run folder, and `along` the tag for `score --along`, if the suite has one."""
 
     suite: str
     out: str
     usage: list[Spending]
     early_stop: EarlyStop | None = None
+    along: str | None = None
 
 
 def summarise_run(
-    results: Results, compared: Compared, out: str, stop: EarlyStop | None = None
+    results: Results,
+    suite: Suite,
+    out: Path,
+    *,
+    compare: bool,
+    by: str | None,
+    stop: EarlyStop | None = None,
 ) -> RunSummary:
-    notes = [note for system in results.systems for note in _grading_notes(system)]
-    return RunSummary(
-        **structs.asdict(compared) | {"warnings": [*compared.warnings, *notes]},
-        suite=results.systems[0].suite or "",
-        out=out,
-        usage=[spending(system) for system in results.systems],
+    """With `compare`, each system is set against the first."""
+    systems = results.systems
+    summary = RunSummary(
+        systems=[],
+        suite=suite.name,
+        out=str(out),
+        usage=[spending(system) for system in systems],
         early_stop=stop,
+        along=suite.along,
+        warnings=results.warnings,
     )
+    if any(system.open_ended for system in systems) and not any(s.outcomes for s in systems):
+        summary.systems = score_results(results).systems
+        return summary
+
+    trials = min((len(s) for system in systems for s in system.scores().values()), default=1)
+    extra = [name.replace("K", str(trials)) for name in suite.metrics if trials > 1]
+    compared = None
+    if compare and len(systems) > 1:
+        try:
+            compared = compare_results(results, by=by)
+            summary.comparison, summary.comparisons = compared.comparison, compared.comparisons
+        except InputError as error:
+            results.warnings.append(f"the systems cannot be compared: {error}")
+    board: Scoreboard | None = compared
+    if board is None or extra:
+        board = score_results(results, metrics=["mean", *extra], by=by)
+    notes = [note for s in systems for note in (*_grading_notes(s), *suite.cautions(s))]
+    summary.systems, summary.by = board.systems, by
+    summary.warnings = once([*board.warnings, *(compared.warnings if compared else ()), *notes])
+    return summary
 
 
 def spending(system: SystemResults) -> Spending:
     read = wrote = 0
     cost = None
-    for outcome in system.every_outcome():
+    for outcome in chain(system.every_outcome(), *system.open_ended.values()):
         read += outcome.input_tokens
         wrote += outcome.output_tokens
         if outcome.cost is not None:

@@ -5,14 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from msgspec.structs import asdict
-
-from adjudge.analysis.comparisons import Compared, compare_results
 from adjudge.analysis.runs import RunSummary, summarise_run
-from adjudge.analysis.scores import score_results
-from adjudge.core.errors import InputError
 from adjudge.core.loops import wait_for
-from adjudge.core.results import Results
 from adjudge.graders.registry import GraderLike
 from adjudge.importers.answers import load_answers
 from adjudge.importers.options import Source
@@ -55,13 +49,4 @@ def grade(
         warnings += given.warnings
     results = read_run(folder)
     results.warnings[:0] = warnings
-    return summarise_run(results, _compared_if_a_pair(results, by), str(folder))
-
-
-def _compared_if_a_pair(results: Results, by: str | None) -> Compared:
-    if len(results.systems) == 2:
-        try:
-            return compare_results(results, by=by)
-        except InputError as error:
-            results.warnings.append(f"the two systems cannot be compared: {error}")
-    return Compared(**asdict(score_results(results, by=by)))
+    return summarise_run(results, loaded, folder, compare=len(results.systems) == 2, by=by)

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from adjudge.analysis.comparisons import compare_results
 from adjudge.analysis.runs import RunSummary, early_stop, summarise_run, until_one_is_better
 from adjudge.core.errors import InputError
 from adjudge.core.loops import wait_for
@@ -71,4 +70,4 @@ def run(
     results.warnings[:0] = finished.warnings
     finished.explain_halt(results)
     stop = early_stop(results, len(finished.items), trials) if until_decided else None
-    return summarise_run(results, compare_results(results, by=by), str(folder), stop)
+    return summarise_run(results, loaded, folder, compare=True, by=by, stop=stop)

@@ -10,6 +10,8 @@ from adjudge.core.items import Item
 
 Status = Literal["ok", "no_answer", "truncated", "refused", "error"]
 STATUSES: tuple[Status, ...] = get_args(Status)
+# The category of an answer that has no key, and so no score until it is judged.
+OPEN = "open"
 
 
 class Attempt(Struct, frozen=True, omit_defaults=True):

@@ -78,6 +78,8 @@ class SystemResults:
     # Both by item id. Every item in `outcomes` has at least one outcome, and an entry in `items`.
     outcomes: dict[str, list[Outcome]] = field(default_factory=dict)
     items: dict[str, ItemInfo] = field(default_factory=dict)
+    # Answers that have no key and wait for a judge. They are in `items`, and not in `outcomes`.
+    open_ended: dict[str, list[Outcome]] = field(default_factory=dict)
     # Loads one item's text on demand, so that scoring a large run never holds it.
     text: Callable[[str], ItemText | None] = lambda item: None
     # How the results were made: model, temperature, grader, seed, ...

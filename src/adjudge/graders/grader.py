@@ -21,6 +21,10 @@ class Grader(ABC):
     def check(self, item: Item) -> None:  # noqa: B027
         """Raises InputError, before any model is called, if `item` could never be graded."""
 
+    def leaves_open(self, item: Item) -> bool:
+        """Whether answers to `item` are kept for a judge instead of being scored."""
+        return False
+
     async def open(self) -> None:  # noqa: B027
         """Starts workers before any model is called; raises InputError if that is impossible."""
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from adjudge.core.attempts import Attempt
+from adjudge.core.attempts import OPEN, Attempt
 from adjudge.core.errors import some
 from adjudge.core.results import (
     ItemInfo,
@@ -19,6 +19,7 @@ from adjudge.core.results import (
     TrialText,
 )
 from adjudge.core.summary import Summary
+from adjudge.core.text import count
 from adjudge.store.reader import RunReader, reading
 from adjudge.store.schema import DATABASE
 
@@ -90,16 +91,19 @@ def _read_system(
             for item in found.keys() - wanted.keys():
                 found[item] = [outcome for outcome in found[item] if outcome.score is not None]
 
-    system.outcomes = {item: found[item] for item in infos if found.get(item)}
+    for item in infos:
+        for outcome in found.get(item, ()):
+            waits = outcome.score is None and outcome.category == OPEN
+            (system.open_ended if waits else system.outcomes).setdefault(item, []).append(outcome)
     for item, trials in wanted.items():
         if missing := trials - sum(outcome.trial < trials for outcome in found.get(item, ())):
             system.pending[item] = missing
     system.items = {
-        item: info
-        for item, info in infos.items()
-        if item in system.outcomes or item in system.pending
+        item: info for item, info in infos.items() if found.get(item) or item in system.pending
     }
-    system.not_attempted = max(0, suite.get("items", 0) - len(system.items))
+    if not wanted:
+        # A run draws its items at random, but answers from elsewhere may leave out the hard ones.
+        system.not_attempted = max(0, suite.get("items", 0) - len(system.items))
     return system
 
 
@@ -123,6 +127,9 @@ def _read_text(folder: Path, system: str, item_id: str) -> ItemText | None:
 
 def _cautions(run: RunReader, system: SystemResults) -> Iterator[str]:
     name = system.name
+    if system.open_ended:
+        items = count(len(system.open_ended), "open-ended item")
+        yield f"{name}: {items} lie outside its score; rate the answers with `adjudge judge`"
     if system.status_counts()["error"] and (cause := run.commonest_failure(name)):
         yield f"{name}: the commonest cause of failed attempts is: {cause}"
     repeated, identical = run.repeated_items(name)

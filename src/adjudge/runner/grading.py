@@ -5,7 +5,7 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 
-from adjudge.core.attempts import Attempt, Grade
+from adjudge.core.attempts import OPEN, Attempt, Grade
 from adjudge.core.items import Item
 from adjudge.core.text import one_line
 from adjudge.graders.grader import Grader
@@ -23,6 +23,8 @@ def grader_id(grader: Grader) -> str:
 
 
 async def grade_attempt(grader: Grader, item: Item, attempt: Attempt) -> Grade:
+    if grader.leaves_open(item):
+        return Grade(None, attempt.status, category=OPEN)
     if attempt.status != "ok":
         return Grade(0.0, attempt.status, category=attempt.category)
     try:

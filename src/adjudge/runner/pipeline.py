@@ -131,7 +131,7 @@ class Pipeline:
         self._count(attempt.system, attempt.item, attempt.trial, grade)
 
     def _count(self, system: str, item: str, trial: int, grade: Grade) -> None:
-        self._failed += grade.score is None
+        self._failed += grade.status == "error"
         self._advance(1)
         if self.stopper:
             self.stopper.add(system, item, trial, grade)

@@ -55,7 +55,9 @@ class Finished:
 
     def explain_halt(self, results: Results) -> None:
         """Puts the reason first among the warnings, or raises it if there is nothing to show."""
-        if self.halt and not any(system.outcomes for system in results.systems):
+        if self.halt and not any(
+            system.outcomes or system.open_ended for system in results.systems
+        ):
             raise self.halt
         if self.halt:
             results.warnings.insert(0, f"stopped: {self.halt}")

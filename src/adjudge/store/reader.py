@@ -101,7 +101,7 @@ class RunReader:
             (system, item),
         )
         return {
-            trial: _grade(*grade) if graded_by == grader and grade[0] is not None else None
+            trial: _grade(*grade) if graded_by == grader and grade[1] != "error" else None
             for trial, graded_by, *grade in rows
         }
 
@@ -127,7 +127,8 @@ class RunReader:
         """How many items have several replies, and for how many of those they are all the same."""
         repeated, identical = self._db.execute(
             "select count(*), total(same) from (select min(response_hash) = max(response_hash) same"
-            " from attempts where system = ? and status != 'error' group by item having count(*) > 1)",
+            " from attempts where system = ? and status != 'error'"
+            " group by item having count(*) > 1)",
             (system,),
         ).fetchone()
         return repeated, int(identical)

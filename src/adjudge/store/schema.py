@@ -44,5 +44,6 @@ def check_format(database: sqlite3.Connection, folder: Path) -> None:
         raise InputError(f"{folder / DATABASE}: not a run of adjudge")
     if (found := database.execute("pragma user_version").fetchone()[0]) > FORMAT:
         raise InputError(
-            f"{folder}: the run has format {found}, and this adjudge reads up to {FORMAT}; upgrade it"
+            f"{folder}: the run has format {found}, and this adjudge reads up to {FORMAT}; "
+            "upgrade it"
         )

@@ -42,7 +42,8 @@ class RunWriter(RunReader):
 
     def put_system(self, name: str, settings: Mapping[str, Any]) -> None:
         self._db.execute(
-            "insert into systems values (?, ?) on conflict do update set settings = excluded.settings",
+            "insert into systems values (?, ?)"
+            " on conflict do update set settings = excluded.settings",
             (name, _json(settings)),
         )
 

@@ -28,7 +28,8 @@ def check_gradable(suite: Suite, grader: Grader, items: Iterable[Item]) -> None:
         try:
             grader.check(item)
         except InputError as error:
-            raise InputError(f"{suite.origin(item)}: {error}") from None
+            hint = f"; if it has no key, use --grader {grader.name}+open" * (item.target is None)
+            raise InputError(f"{suite.origin(item)}: {error}{hint}") from None
 
 
 def check_tag(suite: Suite, tag: str | None) -> None:

@@ -16,6 +16,7 @@ from adjudge.core.items import Item
 from adjudge.core.references import is_reference, load_reference
 from adjudge.core.text import one_line
 from adjudge.graders.grader import Grader
+from adjudge.graders.open_ended import OpenEnded
 from adjudge.graders.registry import GraderLike, find_grader
 from adjudge.suites import benchmarks
 from adjudge.suites.checking import check_items
@@ -60,7 +61,15 @@ def grader_for(
     suite: Suite, wanted: GraderLike | None, *, unsafe_no_sandbox: bool = False
 ) -> Grader:
     if (chosen := wanted or suite.grader) is None:
-        raise InputError(f"{suite.name}: say how to grade it with --grader")
+        raise InputError(
+            f"{suite.name}: no grader is evident, as when there is no 'target' column; name one "
+            "with --grader, or `none` to collect answers for a judge"
+        )
+    if chosen == "none":
+        return OpenEnded()
+    if isinstance(chosen, str) and chosen.endswith("+open"):
+        keyed = chosen.removesuffix("+open")
+        return OpenEnded(find_grader(keyed, unsafe_no_sandbox=unsafe_no_sandbox))
     return find_grader(chosen, unsafe_no_sandbox=unsafe_no_sandbox)
 
 

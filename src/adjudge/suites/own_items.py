@@ -105,7 +105,8 @@ def _letter(row: Row, target: str, choices: tuple[str, ...]) -> str:
         return bare
     why = "; a position could count from 0 or 1" if target.isdigit() else ""
     raise row.error(
-        f"the target {target!r} is neither a letter from A to {letters[-1]} nor one option's text{why}"
+        f"the target {target!r} is neither a letter from A to {letters[-1]} "
+        f"nor one option's text{why}"
     )
 
 

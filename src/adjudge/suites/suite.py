@@ -8,6 +8,7 @@ from msgspec import Struct
 from adjudge.core.chat import Message, Reply, Tool
 from adjudge.core.items import Item
 from adjudge.core.models import Model
+from adjudge.core.results import SystemResults
 from adjudge.graders.registry import GraderLike
 from adjudge.suites.templates import default_template, fill
 
@@ -68,6 +69,14 @@ class Suite:
         # Other models that take part in an attempt, such as one that plays the user.
         self.helpers: Mapping[str, Model] = {}
         self.warnings: list[str] = []
+        # What a run shows beside the mean. K stands for the number of trials, as in "pass^K".
+        self.metrics: Sequence[str] = ()
+        # The numeric tag along which the results are best read.
+        self.along: str | None = None
+
+    def cautions(self, system: SystemResults) -> list[str]:
+        """Warnings that only this suite can draw from a system's results."""
+        return []
 
     def origin(self, item: Item) -> str:
         """Where an error message should send the user to find `item`."""

@@ -12,13 +12,17 @@ from adjudge.reporting.views.wording import money
 
 @view.register
 def run_summary(summary: RunSummary) -> list[Block]:
-    blocks = [*compared(summary), Heading(f"Run of {summary.suite}")]
+    only_open = not any(system.attempts or system.pending for system in summary.systems)
+    blocks = [*([] if only_open else compared(summary)), Heading(f"Run of {summary.suite}")]
     if summary.early_stop:
         blocks.append(early_stop_line(summary.early_stop))
     blocks += usage_lines(summary.usage)
     if any(system.unscored for system in summary.systems):
         blocks.append(Line("It is incomplete. The same command asks again for what is missing."))
-    blocks.append(Line(f"To read the replies: adjudge show {shlex.quote(summary.out)}"))
+    out = shlex.quote(summary.out)
+    if summary.along:
+        blocks.append(Line(f"To see the curve: adjudge score {out} --along {summary.along}"))
+    blocks.append(Line(f"To read the replies: adjudge show {out}"))
     return blocks
 
 

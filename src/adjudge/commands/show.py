@@ -1,0 +1,33 @@
+"""`adjudge show`."""
+
+from typing import Unpack
+
+from adjudge.analysis.browsing import Listing, list_items
+from adjudge.importers.loading import load_results
+from adjudge.importers.options import ReadOptions, Source
+
+
+def show(
+    *results: Source,
+    only: str | None = None,
+    item: str | None = None,
+    limit: int = 10,
+    full: bool = False,
+    baseline: str | None = None,
+    candidate: str | None = None,
+    **reading: Unpack[ReadOptions],
+) -> Listing:
+    """The items on which systems disagree or fail, with their text; regressions come first.
+
+    `only` keeps one kind of item (such as "regressed"), or those with an attempt of one status or
+    category (such as "truncated"). Long text is shortened when printed, unless `full`.
+    """
+    return list_items(
+        load_results(*results, **reading),
+        baseline=baseline,
+        candidate=candidate,
+        only=only,
+        item=None if item is None else str(item),
+        limit=limit,
+        full=full,
+    )

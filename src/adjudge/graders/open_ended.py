@@ -1,0 +1,34 @@
+"""Leaves answers that have no key for a judge."""
+
+from adjudge.core.attempts import OPEN, Attempt, Grade
+from adjudge.core.items import Item
+from adjudge.graders.grader import Grader
+
+
+class OpenEnded(Grader):
+    """Items with a target go to `keyed`, if there is one. The others get no score."""
+
+    def __init__(self, keyed: Grader | None = None) -> None:
+        self._keyed = keyed
+        self.name = f"{keyed.name}+open" if keyed else "none"
+        if keyed:
+            self.version, self.concurrency = keyed.version, keyed.concurrency
+            self.warnings = keyed.warnings
+
+    def leaves_open(self, item: Item) -> bool:
+        return self._keyed is None or (item.target is None and "tests" not in item.extra)
+
+    def check(self, item: Item) -> None:
+        if self._keyed and not self.leaves_open(item):
+            self._keyed.check(item)
+
+    async def open(self) -> None:
+        if self._keyed:
+            await self._keyed.open()
+
+    async def close(self) -> None:
+        if self._keyed:
+            await self._keyed.close()
+
+    async def grade(self, item: Item, attempt: Attempt) -> Grade:
+        return await self._keyed.grade(item, attempt) if self._keyed else Grade(None, category=OPEN)

@@ -1,0 +1,97 @@
+"""Items with their text."""
+
+import json
+from itertools import groupby
+
+from adjudge.analysis.browsing import Kind, Listing, ShownItem, ShownTrial
+from adjudge.core.chat import Message
+from adjudge.core.text import count, one_line
+from adjudge.reporting.blocks import Block, Heading, Line, Quote
+from adjudge.reporting.views import view
+from adjudge.suites.templates import lettered
+
+KIND_WORDS: dict[Kind, str] = {
+    "regressed": "regressed",
+    "improved": "improved",
+    "disputed": "disputed",
+    "unscored": "with an unscored attempt",
+    "failed": "failed",
+    "open": "open-ended",
+    "passed": "passed",
+}
+_KEPT_AT_EACH_END = 300
+
+
+@view.register
+def listing(shown: Listing) -> list[Block]:
+    kinds = ", ".join(f"{number:,} {KIND_WORDS[kind]}" for kind, number in shown.kinds.items())
+    pair = f"{shown.candidate} against {shown.baseline}, on " if shown.baseline else ""
+    blocks: list[Block] = [
+        Line(f"{pair}{count(sum(shown.kinds.values()), 'item')}: {kinds}.", "strong")
+    ]
+    for system, tally in shown.outcomes.items():
+        if {*tally} - {"ok"}:
+            blocks.append(Line(f"{system}: {', '.join(f'{n:,} {k}' for k, n in tally.items())}."))
+    for item in shown.items:
+        blocks += _item(item, shown.full)
+    if shown.matching > len(shown.items):
+        blocks += [
+            Heading(f"{len(shown.items):,} of {count(shown.matching, 'item')} shown"),
+            Line(
+                "See others with --limit N or --only KIND, and one in full with --item ID.", "note"
+            ),
+        ]
+    return blocks
+
+
+def _item(item: ShownItem, full: bool) -> list[Block]:
+    tags = "".join(f", {tag} {one_line(value, 30)}" for tag, value in list(item.tags.items())[:4])
+    blocks: list[Block] = [Heading(f"Item {one_line(item.id)}: {KIND_WORDS[item.kind]}{tags}")]
+    if question := "\n".join(filter(None, (item.input, lettered(item.choices)))):
+        blocks.append(Quote("Question", question if full else _shortened(question)))
+    if item.target is not None:
+        blocks.append(Line(f"Target: {item.target if full else one_line(item.target)}"))
+    for _, group in groupby(item.trials, lambda trial: trial.system):
+        trials = list(group)
+        # The worst trial is the one that explains a failure.
+        worst = min(trials, key=lambda trial: -1 if trial.score is None else trial.score)
+        for trial in trials if full else [worst]:
+            blocks += _trial(trial, trials, full)
+    return blocks
+
+
+def _trial(trial: ShownTrial, siblings: list[ShownTrial], full: bool) -> list[Block]:
+    label = one_line(trial.system)
+    if len(siblings) > 1:
+        scores = [other.score for other in siblings if other.score is not None]
+        mean = f"mean {sum(scores) / len(scores):.2f} over {len(scores)} trials; " if scores else ""
+        label += f" ({'' if full else mean}trial {trial.trial})"
+    facts = [
+        "no score" if trial.score is None else f"score {trial.score:.3g}",
+        trial.status if trial.status != "ok" else None,
+        trial.category,
+        f"answer {one_line(trial.answer, 60)}" if trial.answer else None,
+        *(f"{axis} {value:.3g}" for axis, value in (trial.axes or {}).items()),
+    ]
+    label += ": " + ", ".join(filter(None, facts))
+    said = "\n".join(map(_turn, trial.transcript)) or trial.response
+    texts = {
+        label: said,
+        "Reasoning": trial.reasoning if full else "",
+        "Final state": json.dumps(trial.state) if full and trial.state is not None else "",
+        "Note": trial.note,
+    }
+    quotes = [Quote(k, text if full else _shortened(text)) for k, text in texts.items() if text]
+    return [*([] if said else [Line(label, "strong")]), *quotes]
+
+
+def _turn(message: Message) -> str:
+    calls = [f"calls {call.name} with {call.arguments}" for call in message.tool_calls]
+    return f"{message.role}: " + "; ".join(filter(None, (message.content, *calls)))
+
+
+def _shortened(text: str) -> str:
+    cut = len(text) - 2 * _KEPT_AT_EACH_END
+    if cut < 100:
+        return text
+    return f"{text[:_KEPT_AT_EACH_END]}\n[... {cut:,} characters ...]\n{text[-_KEPT_AT_EACH_END:]}"
