@@ -1,6 +1,6 @@
 """The usual names of the columns in a table of results or answers, best first."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from adjudge.core.attempts import STATUSES
@@ -32,6 +32,22 @@ _DESCRIPTIVE = {
 PENDING = "pending"
 TAG_PREFIX, AXIS_PREFIX = "tag:", "axis:"
 _STATUS_OF = {folded(status): status for status in (*STATUSES, PENDING)}
+
+
+def listed_systems(columns: Mapping[str, str] | None) -> tuple[list[str], dict[str, str]]:
+    """The columns that the user calls `systems`, and the rest of their mapping."""
+    rest = dict(columns or {})
+    return [name.strip() for name in rest.pop("systems", "").split(",") if name.strip()], rest
+
+
+def without(fields: Mapping[str, Sequence[str]], names: Sequence[str]) -> dict[str, Sequence[str]]:
+    """`fields` with no claim on these columns, which are systems whatever they are called."""
+    taken = set(map(folded, names))
+    return {
+        field: [other for other in others if folded(other) not in taken]
+        for field, others in fields.items()
+        if folded(field) not in taken
+    }
 
 
 def may_be_system(column: str) -> bool:

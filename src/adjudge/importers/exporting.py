@@ -41,7 +41,7 @@ def export_rows(results: Results, text: bool) -> Iterator[dict[str, Any]]:
     for system in results.systems:
         about_system = _about_system(system)
         position = {item: place for place, item in enumerate(system.stopping_order or ())}
-        for item in {**system.outcomes, **system.pending}:
+        for item in {**system.outcomes, **system.open_ended, **system.pending}:
             about = _filled(
                 **_about_item(system.items.get(item) or ItemInfo()),
                 **about_system,
@@ -50,7 +50,7 @@ def export_rows(results: Results, text: bool) -> Iterator[dict[str, Any]]:
             texts = (system.text(item) if text else None) or ItemText()
             about |= _filled(input=texts.input or None, target=texts.target)
             said = {trial.trial: trial for trial in texts.trials}
-            for outcome in system.outcomes.get(item, ()):
+            for outcome in (*system.outcomes.get(item, ()), *system.open_ended.get(item, ())):
                 row = {"system": system.name, "item": item, **_about_outcome(system, outcome)}
                 if trial := said.get(outcome.trial):
                     row |= _filled(response=trial.response, note=trial.note)

@@ -57,7 +57,7 @@ def path_of(source: Source) -> Path | None:
 
 def _flat(sources: tuple[Any, ...]) -> list[Any]:
     """A list of paths is as good as the paths."""
-    flat = []
+    flat: list[Any] = []
     for source in sources:
         listed = isinstance(source, list | tuple) and source and path_of(source[0])
         flat += source if listed else [source]

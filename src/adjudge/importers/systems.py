@@ -14,7 +14,9 @@ from adjudge.importers.logs import name_from
 
 def join_suites(parts: Sequence[SystemResults], tag: str, prefixed: bool) -> SystemResults:
     """One system with every part's items, tagged by their suite, and named by it if `prefixed`."""
-    joined = replace(parts[0], suite=None, outcomes={}, items={}, pending={}, not_attempted=0)
+    joined = replace(
+        parts[0], suite=None, outcomes={}, open_ended={}, items={}, pending={}, not_attempted=0
+    )
     homes: dict[str, tuple[SystemResults, str]] = {}
     for part in parts:
         suite = part.suite or "none"
@@ -28,6 +30,7 @@ def join_suites(parts: Sequence[SystemResults], tag: str, prefixed: bool) -> Sys
             joined.items[prefix + item] = tagged[id(info)]
             homes[prefix + item] = part, item
         joined.outcomes |= {prefix + item: trials for item, trials in part.outcomes.items()}
+        joined.open_ended |= {prefix + item: trials for item, trials in part.open_ended.items()}
         joined.pending |= {prefix + item: left for item, left in part.pending.items()}
         joined.not_attempted += part.not_attempted
 

@@ -29,11 +29,9 @@ _FIELDS = {
 
 class AnswerTable:
     def __init__(self, source: TableSource | TableFile, columns: Mapping[str, str] | None) -> None:
-        chosen = dict(columns or {})
-        listed = chosen.pop("systems").split(",") if "systems" in chosen else []
-        self.table = table = read_table(source, _FIELDS, columns=chosen)
+        self.wide, chosen = usual.listed_systems(columns)
+        self.table = table = read_table(source, usual.without(_FIELDS, self.wide), columns=chosen)
         self.warnings: list[str] = []
-        self.wide = [name.strip() for name in listed]
         head = list(islice(table.rows, 100))
         if not head:
             raise InputError(f"{table.name}: has no rows")

@@ -14,7 +14,7 @@ from adjudge.tables import Row, Table, TableSource, read_table
 from adjudge.tables.cells import as_number
 from adjudge.tables.reader import folded
 
-FIELDS = {
+FIELDS: dict[str, tuple[str, ...]] = {
     "system": usual.SYSTEM,
     "item": usual.ITEM,
     "score": usual.SCORE,
@@ -62,26 +62,30 @@ class Layout:
 def find_layout(
     source: TableSource | TableFile, columns: Mapping[str, str] | None, scoring: Scoring
 ) -> Layout:
-    chosen = dict(columns or {})
+    listed, chosen = usual.listed_systems(columns)
+    fields = usual.without(FIELDS, listed)
     numbered = chosen.get("item") == ROW_NUMBER
-    listed = chosen.pop("systems").split(",") if "systems" in chosen else []
     mapping = {k: column for k, column in chosen.items() if not (numbered and k == "item")}
-    table = read_table(source, FIELDS, columns=mapping)
+    table = read_table(source, fields, columns=mapping)
     if numbered and ROW_NUMBER in table.columns:
-        table, numbered = read_table(source, FIELDS, columns=chosen), False
+        table, numbered = read_table(source, fields, columns=chosen), False
     head = list(islice(table.rows, _HEAD))
     if not head:
         raise InputError(f"{table.name}: has no rows")
+    if "score" not in table.origins and "system" not in chosen and _holds_scores(head, "system"):
+        # As in `id, baseline, variant`: the name of one system, not a column of names.
+        table = read_table(source, usual.without(fields, ["system"]), columns=mapping)
+        head = list(islice(table.rows, _HEAD))
     layout = Layout(table, None if numbered else _item_column(table))
-    others = [name for name in table.columns if name not in FIELDS and name != layout.item]
+    others = [name for name in table.columns if name not in table.origins and name != layout.item]
     layout.axes = _prefixed(others, usual.AXIS_PREFIX)
     rivals: list[str] = []
 
     if listed:
         for name in listed:
-            if name.strip() not in table.columns:
+            if name not in table.columns:
                 raise InputError(f"{table.name}: {unknown('column', name, table.columns)}")
-        layout.wide = [name.strip() for name in listed]
+        layout.wide = listed
     elif layout.has("score"):
         if "score" not in chosen:
             rivals = [c for c in others if folded(c) in map(folded, usual.SCORE)]

@@ -1,13 +1,15 @@
 """Turns a table into results in one pass, keeping each distinct value once."""
 
+import gc
 import re
+from collections.abc import Iterator
 from functools import lru_cache, partial
 from itertools import pairwise
 from operator import attrgetter
-from typing import Any
 
 from msgspec import structs
 
+from adjudge.core.attempts import OPEN
 from adjudge.core.errors import InputError, some
 from adjudge.core.hashing import digest
 from adjudge.core.items import question_hash
@@ -35,8 +37,16 @@ _by_trial = attrgetter("trial")
 def results_from_table(
     source: TableSource | TableFile, reading: ReadOptions, scoring: Scoring
 ) -> Results:
+    if isinstance(source, Iterator):  # It may have to be opened twice.
+        source = list(source)
     layout = find_layout(source, reading.get("columns"), scoring)
-    return _Builder(layout, scoring, reading.get("rows_per_item")).build()
+    collecting = gc.isenabled()
+    gc.disable()  # Nothing built here is garbage, and looking for some takes a quarter of the time.
+    try:
+        return _Builder(layout, scoring, reading.get("rows_per_item")).build()
+    finally:
+        if collecting:
+            gc.enable()
 
 
 class _Builder:
@@ -86,7 +96,10 @@ class _Builder:
                     outcome = Outcome(number, score or 0.0, status or "ok")
                 if self.detailed:
                     self._add_details(outcome, row)
-                if outcomes is None:
+                if score is None and outcome.category == OPEN:
+                    outcome.score, outcome.status = None, status or "ok"
+                    system.open_ended.setdefault(item, []).append(outcome)
+                elif outcomes is None:
                     system.outcomes[item] = [outcome]
                 else:
                     outcomes.append(outcome)
@@ -233,10 +246,8 @@ class _Builder:
                 f"or --column system={tag}"
             )
         items = next(iter(self.parts.values())).items
-        copies = sum(
-            "." in item and bool(copy := _NUMBERED_COPY.fullmatch(item)) and copy[1] in items
-            for item in items
-        )
+        numbered = map(_NUMBERED_COPY.fullmatch, (item for item in items if "." in item))
+        copies = sum(copy[1] in items for copy in numbered if copy)
         if 2 * copies >= len(items) > copies:
             self.warnings.append(
                 f"{self.name}: ids such as 1, 1.1 and 1.2 are read as separate items; if they are "
@@ -262,5 +273,5 @@ class _Builder:
         return [join_suites(parts, tag, clash) for parts in by_name.values()]
 
 
-def _amount(row: Row, column: str) -> Any:
+def _amount(row: Row, column: str) -> float | None:
     return row.number(column) if column in row.values else None

@@ -1,5 +1,6 @@
 """Reads the members of a ZIP file within the size limits, zstd ones too."""
 
+import os
 import struct
 import zipfile
 import zlib
@@ -14,6 +15,9 @@ from adjudge.tables import limits
 
 _ZSTD = 93
 _LOCAL_HEADER = struct.Struct("<26xHH")  # Ends with the lengths of the name and of the extra field.
+_END = b"PK\x05\x06"
+_END_RECORD = struct.Struct("<10xH10x")  # Holds the number of members; a comment may follow.
+_LONGEST_COMMENT = _TOO_MANY_TO_SAY = 0xFFFF
 _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
@@ -30,6 +34,9 @@ class Archive:
     def __init__(self, path: Path) -> None:
         self.path = path
         with self._guarded(), zipfile.ZipFile(path) as archive:
+            # A damaged directory can end early without zipfile noticing.
+            if _declared_members(path) not in (len(archive.infolist()), _TOO_MANY_TO_SAY):
+                raise zipfile.BadZipFile
             # Of two members with one name, the last counts.
             self.members = {member.filename: member for member in archive.infolist()}
         unpacked = sum(member.file_size for member in self.members.values())
@@ -40,7 +47,8 @@ class Archive:
         limits.check_document(f"{self.path}, {name}", member.file_size)
         with self._guarded(), self.path.open("rb") as file:
             file.seek(member.header_offset)
-            file.seek(sum(_LOCAL_HEADER.unpack(file.read(_LOCAL_HEADER.size))), 1)
+            name_length, extra_length = _LOCAL_HEADER.unpack(file.read(_LOCAL_HEADER.size))
+            file.seek(name_length + extra_length, os.SEEK_CUR)
             data = _unpack(file.read(member.compress_size), member)
             if len(data) != member.file_size or zlib.crc32(data) != member.CRC:
                 raise zipfile.BadZipFile
@@ -52,6 +60,13 @@ class Archive:
             yield
         except _DAMAGE:
             raise InputError(f"{self.path}: the ZIP archive is cut short or damaged") from None
+
+
+def _declared_members(path: Path) -> int:
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - _END_RECORD.size - _LONGEST_COMMENT))
+        tail = file.read()
+    return int(_END_RECORD.unpack_from(tail, tail.rindex(_END))[0])
 
 
 def _unpack(packed: bytes, member: zipfile.ZipInfo) -> bytes:

@@ -33,6 +33,8 @@ def as_label(value: Any) -> str | None:
     """An id, name or tag: the same whether or not a tool padded it or stored 7 as 7.0."""
     if type(value) is str and value.isascii():
         return value.strip() or None
+    if value is None or type(value) is int:
+        return None if value is None else str(value)
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     return unicodedata.normalize("NFC", as_text(value) or "").strip() or None

@@ -147,9 +147,9 @@ def read_table(
 
     def rows() -> Iterator[Row]:
         for line, values in records.rows(names):
-            for field, parts in joined.items():
-                labels = [as_label(values.get(name_of[part])) or "" for part in parts]
-                values = {**values, field: "/".join(labels) if any(labels) else None}
+            if joined:
+                extra = {field: _join(values, name_of, parts) for field, parts in joined.items()}
+                values = {**values, **extra}
             yield Row(records.name, line, values, records.decimal_comma)
 
     origins |= {field: chosen[field] for field in joined}
@@ -158,6 +158,14 @@ def read_table(
         if field not in origins:
             raise table.lacks(field)
     return table
+
+
+def _join(values: Mapping[str, Any], name_of: Mapping[str, str], parts: list[str]) -> Any:
+    cells = [values.get(name_of[part]) for part in parts]
+    if len(cells) == 1:  # One column that serves as two fields.
+        return cells[0]
+    labels = [as_label(cell) or "" for cell in cells]
+    return "/".join(labels) if any(labels) else None
 
 
 def _assign(

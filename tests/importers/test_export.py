@@ -1,0 +1,106 @@
+from dataclasses import replace
+from pathlib import Path
+
+import pandas
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import adjudge
+from adjudge.core.attempts import OPEN
+from adjudge.core.results import ItemInfo, Outcome, Results, Scale, SystemResults
+from adjudge.importers.loading import load_results
+
+from support.command import cli
+
+NAMES = st.sampled_from(["a", "007", "NA", "=cmd()", "x,y", "é", "sum", "1.0", 'q"t'])
+SHARES = st.sampled_from([0.0, 1.0, 2 / 3, 0.5])
+INFOS = st.builds(
+    ItemInfo,
+    st.none() | NAMES,
+    st.dictionaries(st.sampled_from(["topic", "score", "model", "answer", "n", "category"]), NAMES),
+    st.sampled_from([None, "adjudge:12"]),
+    st.sampled_from([None, "0034"]),
+)
+
+
+@st.composite
+def outcomes(draw, trial):
+    status = draw(st.sampled_from(["ok", "error", "truncated", "refused", "no_answer"]))
+    return Outcome(
+        trial,
+        {"ok": draw(SHARES), "error": None}.get(status, 0.0),
+        status,
+        draw(st.none() | NAMES),
+        draw(st.none() | NAMES),
+        draw(st.none() | st.fixed_dictionaries({"tone": SHARES})),
+        draw(st.integers(0, 9)),
+        cost=draw(st.none() | SHARES),
+    )
+
+
+@st.composite
+def systems(draw):
+    items = draw(st.dictionaries(NAMES, INFOS, min_size=1, max_size=3))
+    system = SystemResults(draw(NAMES), draw(st.none() | NAMES), items=items)
+    for item in items:
+        if trials := draw(st.sampled_from([(), (0,), (0, 2)])):
+            system.outcomes[item] = [draw(outcomes(trial)) for trial in trials]
+        if pending := draw(st.integers(0 if trials else 1, 2)):
+            system.pending[item] = pending
+    system.scale = draw(st.sampled_from([None, Scale(1, 10), Scale(-1, 1)]))
+    system.pass_mark = draw(st.sampled_from([None, 0.5]))
+    system.not_attempted = draw(st.integers(0, 2))
+    if draw(st.booleans()):
+        system.stopping_order, system.largest_cluster = draw(st.permutations(list(items))), 3
+    return system
+
+
+@given(
+    made=st.lists(systems(), min_size=1, max_size=2, unique_by=lambda system: system.name),
+    to=st.sampled_from(["out.csv", "out.jsonl", "out.parquet", None]),
+)
+def test_what_is_exported_reads_back_the_same(made, to):
+    exported = adjudge.export(Results(made), to=to)
+    back = load_results(to or pandas.DataFrame(exported.rows))
+    assert back.warnings == []
+    for one, other in zip(made, back.systems, strict=True):
+        for ours, theirs in zip(one.every_outcome(), other.every_outcome(), strict=True):
+            assert theirs.score == pytest.approx(ours.score)
+            assert theirs.axes == pytest.approx(ours.axes)
+            theirs.score, theirs.axes = ours.score, ours.axes
+        assert replace(other, source="", text=one.text) == one
+
+
+def test_a_run_scores_and_grades_the_same_from_its_export():
+    def system(prompt):
+        if "fail" in prompt:
+            raise RuntimeError("down")
+        return "=4"
+
+    Path("items.csv").write_text("id,input,target\na,say four,4\nb,say five,5\nc,now fail,6\n")
+    adjudge.run("items.csv", system, out="run", trials=2)
+    assert cli("export", "run", "--to", "out.csv", "--text").status == 0
+    assert ",'=4," in Path("out.csv").read_text()
+    regraded = cli("grade", "items.csv", "out.csv", "--out", "again", "--json").json
+    ours, theirs = (cli("score", source, "--json") for source in ("run", "out.csv"))
+    assert ours.status == theirs.status == 4
+    for key in ("metrics", "status", "items", "attempts"):
+        expected = ours.json["systems"][0][key]
+        assert theirs.json["systems"][0][key] == regraded["systems"][0][key] == expected
+
+
+def test_answers_that_wait_for_a_judge_stay_so():
+    waiting = {"q": [Outcome(0, None, category=OPEN), Outcome(1, None, "truncated", category=OPEN)]}
+    system = SystemResults("m", items={"q": ItemInfo()}, open_ended=waiting)
+    adjudge.export(Results([system]), to="out.csv")
+    (back,) = load_results("out.csv").systems
+    assert (back.open_ended, back.outcomes) == (waiting, {})
+
+
+@pytest.mark.parametrize(("to", "message"), [("a.xlsx", "must end in"), ("in.csv", "overwritten")])
+def test_a_bad_destination_loses_nothing(to, message):
+    Path("in.csv").write_text("item,score\na,1\n")
+    ended = cli("export", "in.csv", "--to", to)
+    assert ended.status == 2 and message in ended.err
+    assert Path("in.csv").read_text() == "item,score\na,1\n"
