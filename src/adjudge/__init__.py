@@ -12,6 +12,8 @@ _HOMES = {
     "Item": "adjudge.core.items",
     "Model": "adjudge.core.models",
     "Suite": "adjudge.suites.suite",
+    "ToolError": "adjudge.suites.trajectories.tools",
+    "TrajectorySuite": "adjudge.suites.trajectories.suite",
     "read_verdict": "adjudge.graders.verdicts",
 }
 

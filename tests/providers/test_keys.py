@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
+import adjudge
 from adjudge import InputError, Model
-from adjudge.providers.endpoints import find_endpoint
 
 from support.command import cli
 from support.servers import completion, scripted, write_sums
@@ -69,5 +69,5 @@ def test_a_redirect_is_not_followed():
 )
 def test_a_key_typed_in_the_wrong_place_is_refused_unseen(settings):
     with pytest.raises(InputError) as raised:
-        find_endpoint(Model("openai/m", **settings), "OPENAI")
+        adjudge.run("sums.jsonl", Model("openai/m", **settings))
     assert KEY not in str(raised.value)

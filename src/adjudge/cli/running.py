@@ -39,6 +39,9 @@ Budget = Annotated[
 UntilDecided = Annotated[
     bool, Option("--until-decided", help="Stop as soon as the answer is known.")
 ]
+Dask = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Do the work on this Dask scheduler's workers.")
+]
 UnsafeNoSandbox = Annotated[
     bool, Option("--unsafe-no-sandbox", help="Run model-written code without isolation.")
 ]
@@ -92,6 +95,7 @@ def _suite_flags(
         ),
     ] = None,
     unsafe_no_sandbox: UnsafeNoSandbox = False,
+    dask: Dask = None,
     by: Annotated[str | None, Option(metavar="TAG", help="Also score by this tag.")] = None,
 ) -> dict[str, Any]:
     return {
@@ -100,6 +104,7 @@ def _suite_flags(
         "columns": key_values("--column", column),
         "grader": grader,
         "unsafe_no_sandbox": unsafe_no_sandbox,
+        "dask": dask,
         "by": by,
     }
 

@@ -1,21 +1,24 @@
 """`adjudge grade`."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from adjudge.analysis.runs import RunSummary, summarise_run
+from adjudge.core.attempts import Attempt
+from adjudge.core.cluster import dask_client
 from adjudge.core.loops import wait_for
 from adjudge.graders.registry import GraderLike
 from adjudge.importers.answers import load_answers
 from adjudge.importers.options import Source
 from adjudge.importers.runs import read_run, run_folder
 from adjudge.runner.regrading import grade_answers
+from adjudge.runner.remote import RemoteGrader
 from adjudge.suites.checking import check_tag
 from adjudge.suites.loading import SuiteLike, grader_for, load_suite
 
-_ANSWER_FIELDS = ("item", "response", "system", "trial", "status")
+_ANSWER_FIELDS = ("item", "response", "system", "systems", "trial", "status")
 
 
 def grade(
@@ -28,6 +31,7 @@ def grade(
     columns: Mapping[str, str] | None = None,
     grader: GraderLike | None = None,
     unsafe_no_sandbox: bool = False,
+    dask: str | None = None,
     by: str | None = None,
 ) -> RunSummary:
     """Grades answers that already exist, with no model call, into the run folder `out`.
@@ -41,12 +45,14 @@ def grade(
     check_tag(loaded, by)
     marker = grader_for(loaded, grader, unsafe_no_sandbox=unsafe_no_sandbox)
     folder = Path(out)
-    if source := run_folder(answers):
-        warnings = wait_for(grade_answers(loaded, source, marker, folder))
-    else:
-        given = load_answers(answers, loaded.items, columns=of_answers)
-        warnings = wait_for(grade_answers(loaded, given.attempts, marker, folder))
-        warnings += given.warnings
+    given: Path | Iterator[Attempt] | None = run_folder(answers)
+    notes: list[str] = []
+    if given is None:
+        table = load_answers(answers, loaded.items, columns=of_answers)
+        given, notes = table.attempts, table.warnings
+    with dask_client(dask) as cluster:
+        marker = marker if cluster is None else RemoteGrader(cluster, marker)
+        warnings = wait_for(grade_answers(loaded, given, marker, folder))
     results = read_run(folder)
-    results.warnings[:0] = warnings
+    results.warnings[:0] = [*warnings, *notes]
     return summarise_run(results, loaded, folder, compare=len(results.systems) == 2, by=by)

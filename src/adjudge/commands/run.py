@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from adjudge.analysis.runs import RunSummary, early_stop, summarise_run, until_one_is_better
+from adjudge.core.cluster import dask_client
 from adjudge.core.errors import InputError
 from adjudge.core.loops import wait_for
 from adjudge.core.settings import ModelsLike, as_models, with_defaults
@@ -36,6 +37,7 @@ def run(
     concurrency: int = 32,
     budget: float | None = None,
     until_decided: bool = False,
+    dask: str | None = None,
     by: str | None = None,
     out: str | os.PathLike[str] | None = None,
 ) -> RunSummary:
@@ -64,7 +66,9 @@ def run(
     folder = default_folder(loaded, names) if out is None else Path(out)
     rule = until_one_is_better(*names) if until_decided else None
 
-    finished = wait_for(run_suite(loaded, models, marker, folder, how, stop_rule=rule))
+    with dask_client(dask) as cluster:
+        work = run_suite(loaded, models, marker, folder, how, stop_rule=rule, cluster=cluster)
+        finished = wait_for(work)
 
     results = read_run(folder, Part(names, set(finished.items), trials))
     results.warnings[:0] = finished.warnings

@@ -2,6 +2,7 @@
 
 from typing import Any, Literal
 
+import msgspec
 from msgspec import Struct
 
 Finish = Literal["stop", "length", "refusal"]
@@ -17,6 +18,14 @@ class ToolCall(Struct, frozen=True):
     id: str
     name: str
     arguments: str  # As the model wrote them, so not always valid JSON.
+
+    def as_history(self) -> tuple[str, dict[str, Any]]:
+        """The name and arguments to send back. Servers refuse a history with malformed ones."""
+        try:
+            arguments = msgspec.json.decode(self.arguments, type=dict[str, Any])
+        except msgspec.DecodeError:
+            arguments = {}
+        return self.name or "unnamed", arguments
 
 
 class Message(Struct, frozen=True, omit_defaults=True):

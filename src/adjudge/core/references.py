@@ -14,6 +14,7 @@ from adjudge.core.errors import InputError, unknown
 from adjudge.core.hashing import digest
 from adjudge.core.text import one_line
 
+MODULE_PREFIX = "_adjudge_"
 _REFERENCE = re.compile(r"(?P<home>.+\.py|[A-Za-z_][\w.]+):(?P<name>[A-Za-z_][\w.]*)")
 
 
@@ -55,7 +56,7 @@ def _load_file(path: Path) -> ModuleType:
     path = path.resolve()
     source = path.read_bytes()
     # Named by content, so that an edited file is loaded afresh in a long-lived notebook.
-    name = f"_adjudge_{digest(str(path), source)}"
+    name = MODULE_PREFIX + digest(str(path), source)
     if name not in sys.modules:
         _make_importable(path.parent)
         spec = importlib.util.spec_from_file_location(name, path)
@@ -77,7 +78,9 @@ def _make_importable(folder: Path) -> None:
 def source_hashes(function: object) -> tuple[str | None, str | None]:
     """Hashes of a function's own source and of its whole file, where they can be found."""
     function = getattr(function, "func", function)  # A functools.partial.
-    code: Any = function if inspect.isroutine(function) else type(function)
+    code: Any = (
+        function if inspect.isroutine(function) or inspect.isclass(function) else type(function)
+    )
     try:
         linecache.checkcache()
         own = inspect.getsource(code)

@@ -127,7 +127,8 @@ def _turns(messages: list[Message]) -> list[dict[str, Any]]:
             turns.append({"role": "assistant", "content": message.native or _blocks(message)})
         elif message.role != "system":
             # An empty turn is refused, and a model can give one.
-            turns.append({"role": message.role, "content": message.content or "(empty)"})
+            content = message.content if message.content.strip() else "(empty)"
+            turns.append({"role": message.role, "content": content})
     return turns
 
 
@@ -136,9 +137,6 @@ def _blocks(message: Message) -> list[dict[str, Any]]:
     if message.content.strip():
         blocks.append({"type": "text", "text": message.content})
     for call in message.tool_calls:
-        try:
-            arguments = msgspec.json.decode(call.arguments, type=dict[str, Any])
-        except msgspec.DecodeError:
-            arguments = {}
-        blocks.append({"type": "tool_use", "id": call.id, "name": call.name, "input": arguments})
+        name, arguments = call.as_history()
+        blocks.append({"type": "tool_use", "id": call.id, "name": name, "input": arguments})
     return blocks

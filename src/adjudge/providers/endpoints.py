@@ -1,7 +1,7 @@
 """Where a system's requests go, and which key may go with them."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from urllib.parse import SplitResult, urlsplit
 
 from adjudge.core.errors import InputError
@@ -19,10 +19,11 @@ _SHORTEST_SECRET = 12
 
 @dataclass(frozen=True)
 class Endpoint:
+    vendor: str
     url: str
     host: str
-    key_name: str | None
-    key: str | None = field(repr=False)
+    key_name: str | None = None
+    key: str | None = field(default=None, repr=False)
 
     def redact(self, content: bytes) -> bytes:
         """`content` without the key, which some servers echo in their errors."""
@@ -32,12 +33,16 @@ class Endpoint:
 
 
 def find_endpoint(model: Model, vendor: str) -> Endpoint:
-    """A vendor's key goes to its own host, or to the URL that the environment pairs with it."""
-    paired_url = os.environ.get(f"{vendor}_BASE_URL")
-    url = (model.base_url or paired_url or _DEFAULT_URLS[vendor]).strip().rstrip("/")
-    parts = _parse(model.label, url)
-    host = parts.hostname or ""
+    """Where the requests go, without a key."""
+    url = model.base_url or os.environ.get(f"{vendor}_BASE_URL") or _DEFAULT_URLS[vendor]
+    url = url.strip().rstrip("/")
+    return Endpoint(vendor, url, _parse(model.label, url).hostname or "")
 
+
+def with_key(endpoint: Endpoint, model: Model) -> Endpoint:
+    """A vendor's key goes to its own host, or to the URL that the environment pairs with it."""
+    vendor, host, parts = endpoint.vendor, endpoint.host, urlsplit(endpoint.url)
+    paired_url = os.environ.get(f"{vendor}_BASE_URL")
     key_name = model.api_key_env or (_KEYS_BY_HOST.get(host) if parts.scheme == "https" else None)
     needs_key = key_name is not None
     if key_name is None and paired_url and urlsplit(paired_url.strip())[:2] == parts[:2]:
@@ -51,7 +56,7 @@ def find_endpoint(model: Model, vendor: str) -> Endpoint:
         raise InputError(f"{model.label}: set the environment variable {named}{local}")
     if not (key.isascii() and key.isprintable()):
         raise InputError(f"{model.label}: {key_name} holds characters that no key has")
-    return Endpoint(url, host, key_name if key else None, key or None)
+    return replace(endpoint, key_name=key_name, key=key) if key else endpoint
 
 
 def _parse(label: str, url: str) -> SplitResult:

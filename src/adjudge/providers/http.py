@@ -13,7 +13,7 @@ from adjudge.core.chat import Reply, Request
 from adjudge.core.errors import InputError
 from adjudge.core.models import Model
 from adjudge.core.text import one_line, well_formed
-from adjudge.providers.endpoints import Endpoint
+from adjudge.providers.endpoints import Endpoint, with_key
 from adjudge.providers.faults import Fault, consequence, read_fault
 from adjudge.providers.provider import PassingFault, Provider
 
@@ -56,6 +56,8 @@ class HTTPProvider(Provider):
         return {**super().settings(), "base_url": self.endpoint.url}
 
     async def open(self) -> None:
+        # Read only here, so that a Dask worker uses its own key and none travels.
+        self.endpoint = with_key(self.endpoint, self.model)
         self._url = self.url()
         self._timeout = self.model.timeout or _DEFAULT_TIMEOUT
         # Looked up once: aiohttp's `trust_env` would do it, and read ~/.netrc, for every call.

@@ -39,17 +39,16 @@ def wire_tool(tool: Tool) -> dict[str, Any]:
 def wire_message(message: Message) -> dict[str, Any]:
     wire: dict[str, Any] = {"role": message.role, "content": message.content}
     if message.tool_calls:
-        wire["tool_calls"] = [
-            {
-                "id": call.id,
-                "type": "function",
-                "function": {"name": call.name, "arguments": call.arguments},
-            }
-            for call in message.tool_calls
-        ]
+        wire["tool_calls"] = [_wire_call(call) for call in message.tool_calls]
     if message.tool_call_id is not None:
         wire["tool_call_id"] = message.tool_call_id
     return wire | message.native if isinstance(message.native, dict) else wire
+
+
+def _wire_call(call: ToolCall) -> dict[str, Any]:
+    name, arguments = call.as_history()
+    function = {"name": name, "arguments": call.arguments if arguments else "{}"}
+    return {"id": call.id, "type": "function", "function": function}
 
 
 def to_reply(message: WireMessage, finish: Finish, usage: Usage, served_by: str | None) -> Reply:

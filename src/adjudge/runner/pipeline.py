@@ -14,7 +14,7 @@ from adjudge.graders.grader import Grader
 from adjudge.runner.budget import Budget
 from adjudge.runner.grading import Submit, grader_id, grading
 from adjudge.runner.lines import Withdrawn
-from adjudge.runner.players import Cast, Job
+from adjudge.runner.players import AttemptMaker, Job
 from adjudge.runner.stopping import Stopper
 from adjudge.store.writer import RunWriter
 
@@ -26,7 +26,7 @@ _GRACE_SECONDS = 3.0
 @dataclass
 class Pipeline:
     run: RunWriter
-    cast: Cast
+    cast: AttemptMaker
     grader: Grader
     items: Sequence[Item]
     systems: list[str]

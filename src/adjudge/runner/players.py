@@ -1,8 +1,8 @@
 """Makes attempts: plays a suite's items against systems, and records how each went."""
 
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
-from typing import NamedTuple
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from typing import NamedTuple, Protocol
 
 import msgspec
 
@@ -23,6 +23,19 @@ class Job(NamedTuple):
     system: str
     item: Item
     trial: int
+
+
+class AttemptMaker(Protocol):
+    @property
+    def warnings(self) -> list[str]: ...
+
+    def opened(self) -> AbstractAsyncContextManager[None]: ...
+
+    def withdraw(self) -> None:
+        """Lets what is at a server finish, and sends no more."""
+
+    async def attempt(self, job: Job) -> Attempt:
+        """Raises InputError or Incomplete to stop the run, and Withdrawn once it is stopping."""
 
 
 class Cast:
@@ -48,6 +61,10 @@ class Cast:
                 await line.provider.open()
                 stack.push_async_callback(line.provider.close)
             yield
+
+    @property
+    def warnings(self) -> list[str]:
+        return [warning for line in self._lines for warning in line.provider.warnings]
 
     def withdraw(self) -> None:
         for line in self._lines:
@@ -86,6 +103,8 @@ class Cast:
             player.usage,
             player.seconds,
             player.served_by,
+            episode.category,
+            episode.note,
         )
 
 

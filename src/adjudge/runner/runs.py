@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from adjudge.core.attempts import StopRule
 from adjudge.core.errors import Incomplete, InputError
@@ -20,6 +21,7 @@ from adjudge.runner.budget import Budget
 from adjudge.runner.grading import opened
 from adjudge.runner.pipeline import Pipeline
 from adjudge.runner.players import Cast
+from adjudge.runner.remote import RemoteCast, RemoteGrader
 from adjudge.runner.resuming import continue_run, hash_prompts
 from adjudge.runner.sampling import draw
 from adjudge.runner.stopping import Stopper
@@ -89,18 +91,23 @@ async def run_suite(
     options: RunOptions,
     *,
     stop_rule: StopRule | None = None,
+    cluster: Any = None,
     prepare: Callable[[RunWriter], None] = lambda run: None,
 ) -> Finished:
-    """`prepare` may check and store more about the run, before the first call."""
+    """`prepare` may check and store more about the run, before the first call.
+
+    `cluster` is a Dask client, whose workers then make and grade the attempts.
+    """
     systems = connect(suite, models)
     helpers = {name: find_provider(model) for name, model in suite.helpers.items()}
-    providers = [*systems.values(), *helpers.values()]
     if options.budget is not None:
-        _require_prices(providers)
+        _require_prices([*systems.values(), *helpers.values()])
     items = draw(suite.items, options.seed, options.limit)
     check_gradable(suite, grader, items)
     prompts = hash_prompts(suite, items)
-    cast = Cast(suite, systems, helpers, options.seed, options.concurrency)
+    parts = suite, systems, helpers, options.seed, options.concurrency
+    cast = Cast(*parts) if cluster is None else RemoteCast(cluster, *parts)
+    grader = grader if cluster is None else RemoteGrader(cluster, grader)
     ahead = 2 * options.concurrency
     stopper = stop_rule and Stopper(stop_rule, items, list(systems), options.trials, ahead)
 
@@ -122,7 +129,7 @@ async def run_suite(
 
     if isinstance(pipeline.halt, InputError):
         raise pipeline.halt
-    warnings += [warning for provider in providers for warning in provider.warnings]
+    warnings += cast.warnings
     return Finished(
         [item.id for item in items], [*suite.warnings, *grader.warnings, *warnings], pipeline.halt
     )

@@ -83,7 +83,7 @@ class RunWriter(RunReader):
     def add_attempt(self, attempt: Attempt) -> None:
         """Stores a new attempt, or replaces a failed one, whose usage still counts."""
         usage = attempt.usage
-        said = _encode((attempt.response, attempt.reasoning, attempt.transcript))
+        said = _encode((attempt.response, attempt.reasoning, attempt.transcript, attempt.state))
         self._db.execute(
             "insert into attempts values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) on conflict do update"
             " set status = excluded.status, category = excluded.category, body = excluded.body,"

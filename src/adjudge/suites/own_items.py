@@ -35,7 +35,7 @@ class OwnItems(Suite):
         self._rows: dict[str, int] = {}
         items = []
         for number, row in enumerate(table.rows):
-            item_id = row.required("id").strip() if "id" in table.columns else str(number)
+            item_id = _id(row) if "id" in table.columns else str(number)
             if item_id in self._rows:
                 raise row.error(f"the id {item_id!r} is also that of row {self._rows[item_id]}")
             self._rows[item_id] = row.line
@@ -48,6 +48,12 @@ class OwnItems(Suite):
 
     def origin(self, item: Item) -> str:
         return f"{self._table}, row {self._rows[item.id]}"
+
+
+def _id(row: Row) -> str:
+    if (label := row.label("id")) is None:
+        raise row.error("'id' is empty")
+    return label
 
 
 def _option_columns(columns: list[str]) -> list[str]:
@@ -74,9 +80,9 @@ def _item(item_id: str, row: Row, lettered: list[str], tags: list[str]) -> Item:
         extra["tests"] = tests
     if (seconds := row.number("time_limit")) is not None:
         extra["time_limit"] = seconds
-    given_tags = {tag: text for tag in tags if (text := row.text(tag)) is not None}
+    given_tags = {tag: text for tag in tags if (text := row.label(tag)) is not None}
     return Item(
-        item_id, row.required("input"), target, choices, given_tags, row.text("cluster"), extra
+        item_id, row.required("input"), target, choices, given_tags, row.label("cluster"), extra
     )
 
 

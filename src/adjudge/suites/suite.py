@@ -37,6 +37,8 @@ class Episode(Struct, frozen=True):
     reply: Reply
     transcript: tuple[Message, ...] = ()
     state: Any = None  # JSON-like
+    category: str | None = None
+    note: str | None = None
 
 
 class Suite:

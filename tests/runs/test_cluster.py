@@ -1,0 +1,82 @@
+"""`--dask`, on a real scheduler with two worker processes."""
+
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+import adjudge
+
+from support.cluster import cluster
+from support.command import COMMAND, cli
+from support.fake_endpoint import is_correct
+from support.servers import completion, endpoint_stats, fake_endpoint, scripted, write_sums
+
+KEY = "the-workers-own-key"
+
+
+@pytest.fixture(scope="module")
+def dask(tmp_path_factory):
+    with cluster(tmp_path_factory.mktemp("cluster"), WORKER_KEY=KEY) as running:
+        yield running
+
+
+def command(url, *flags):
+    return ["run", "sums.jsonl", "--model", "openai/p70", "--base-url", url, *map(str, flags)]
+
+
+def test_results_equal_a_local_runs_within_the_concurrency_limit(dask):
+    write_sums(Path("sums.jsonl"), 150)
+    with fake_endpoint("--latency", 0.05) as url:
+        flags = ["--model", "openai/p50", "--concurrency", 16, "--json"]
+        remote = cli(*command(url, *flags, "--dask", dask.address, "--out", "remote")).json
+        assert 8 < endpoint_stats(url)["peak_concurrency"] <= 16
+        local = cli(*command(url, *flags, "--out", "local")).json
+    assert remote | {"out": ""} == local | {"out": ""}
+
+
+def test_workers_use_their_own_key_within_the_budget(dask):
+    write_sums(Path("sums.jsonl"), 100)
+    prices = ["--set", "price_in=1000", "--set", "price_out=2000", "--budget", 0.49]
+    with scripted(lambda _: completion("1")) as server:
+        flags = [*prices, "--dask", dask.address, "--set"]
+        missing = cli(*command(server.url, *flags, "api_key_env=NO_SUCH_KEY"))
+        capped = cli(*command(server.url, *flags, "api_key_env=WORKER_KEY"))
+    assert (missing.status, capped.status, len(server.requests)) == (2, 4, 25)
+    assert "NO_SUCH_KEY" in missing.err
+    assert {headers["Authorization"] for _, headers, _ in server.requests} == {f"Bearer {KEY}"}
+
+
+def test_python_systems_and_sandboxed_grading_run_on_the_workers(dask):
+    Path("app.py").write_text(
+        "import os\n"
+        "def write(prompt):\n"
+        "    return f'def f():\\n    return {prompt}  # {os.getpid()}'\n"
+    )
+    items = [{"input": str(n), "tests": "assert f() % 2 == 0"} for n in range(20)]
+    run = adjudge.run(items, "app.py:write", dask=dask.address, out="run")
+    answers = [{"item": n, "response": f"def f():\n    return {2 * n}"} for n in range(20)]
+    graded = adjudge.grade(items, answers, dask=dask.address, out="graded")
+    assert [done.systems[0].metrics["mean"].value for done in (run, graded)] == [0.5, 1]
+    listed = adjudge.show(run, only="ok", limit=20).items
+    makers = {int(item.trials[0].response.rpartition("#")[2]) for item in listed}
+    assert makers <= {worker.pid for worker in dask.workers}
+
+
+def test_killing_the_coordinator_or_a_worker_loses_and_doubles_no_attempt(dask):
+    """Last in this file, since it takes a worker away."""
+    pairs = write_sums(Path("sums.jsonl"), 600)
+    with fake_endpoint("--latency", 0.05) as url:
+        flags = command(url, "--concurrency", 16, "--dask", dask.address, "--out", "run")
+        for successes, victim in ((150, None), (350, dask.workers[0])):
+            with subprocess.Popen([*COMMAND, *flags], stdout=subprocess.DEVNULL) as coordinator:
+                while endpoint_stats(url)["successes"] < successes:
+                    assert coordinator.poll() is None
+                    time.sleep(0.01)
+                (victim or coordinator).kill()
+        assert coordinator.returncode == 0
+        assert endpoint_stats(url)["duplicates"] <= 2 * 16
+    [system] = adjudge.score("run").systems
+    expected = sum(is_correct("p70", a, b) for a, b in pairs) / 600
+    assert (system.attempts, system.metrics["mean"].value) == (600, pytest.approx(expected))

@@ -1,0 +1,48 @@
+"""A real Dask scheduler and workers, each a process, all on 127.0.0.1."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
+
+
+@dataclass
+class Cluster:
+    address: str
+    workers: list[subprocess.Popen]
+
+
+@contextmanager
+def cluster(folder, workers=2, **worker_environment):
+    from distributed import Client
+
+    with ExitStack() as stack:
+
+        def start(*arguments, **environment):
+            process = subprocess.Popen(
+                [sys.executable, "-m", "dask", *map(str, arguments), *LOOPBACK],
+                cwd=folder,
+                env=os.environ | environment,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+            )
+            stack.enter_context(process)
+            stack.callback(process.kill)
+            return process
+
+        file = folder / "scheduler.json"
+        scheduler = start("scheduler", "--port", 0, "--scheduler-file", file)
+        while not (file.exists() and file.read_text().rstrip().endswith("}")):
+            assert scheduler.poll() is None
+            time.sleep(0.05)
+        address = json.loads(file.read_text())["address"]
+        flags = ["--nthreads", 1, "--no-nanny", "--local-directory", folder]
+        started = [start("worker", address, *flags, **worker_environment) for _ in range(workers)]
+        with Client(address, set_as_default=False) as client:
+            client.wait_for_workers(workers, timeout=120)
+        yield Cluster(address, started)
