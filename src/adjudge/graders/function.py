@@ -12,7 +12,9 @@ from adjudge.core.attempts import STATUSES, Attempt, Grade
 from adjudge.core.errors import InputError
 from adjudge.core.hashing import digest
 from adjudge.core.items import Item
+from adjudge.core.references import source_hashes
 from adjudge.core.text import one_line
+from adjudge.core.threads import call
 from adjudge.graders.grader import Grader
 from adjudge.graders.outcomes import UNFINISHED
 from adjudge.graders.reasoning import visible_text
@@ -30,11 +32,9 @@ class FunctionGrader(Grader):
         self._function = function
         plain = _unwrapped(function)
         self.name = plain.__name__.strip("<>")
-        self.version = digest(_source(plain), _bound_values(function))
+        self.version = digest(_source(function), _bound_values(function))
         self._positional, self._named = _wanted(function, self.name)
-        self._is_async = any(
-            map(inspect.iscoroutinefunction, (function, type(function).__call__, plain))
-        )
+        self._is_async = any(map(inspect.iscoroutinefunction, (function, type(function).__call__)))
         # A plain function is never called twice at once, so it need not be thread-safe.
         self.concurrency = 16 if self._is_async else 1
         self._turn = asyncio.Lock()
@@ -59,24 +59,18 @@ class FunctionGrader(Grader):
         offered = dict(
             zip(_OFFERED, (response, item.target, item, attempt, attempt.state), strict=True)
         )
-        call = functools.partial(
-            self._function,
-            *(offered[name] for name in self._positional),
-            **{parameter: offered[name] for parameter, name in self._named.items()},
-        )
+        args = [offered[name] for name in self._positional]
+        kwargs = {parameter: offered[name] for parameter, name in self._named.items()}
         try:
-            return self._as_grade(await self._result(call))
+            return self._as_grade(await self._result(args, kwargs))
         except (Exception, SystemExit) as error:
             return self._failure(f"raised {type(error).__name__}: {error}")
 
-    async def _result(self, call: Callable[[], Any]) -> Any:
+    async def _result(self, args: list[Any], kwargs: dict[str, Any]) -> Any:
         if self._is_async:
-            result = call()
-        else:
-            # In a thread, so that a slow grader does not hold up model calls under way.
-            async with self._turn:
-                result = await asyncio.to_thread(call)
-        return await result if inspect.isawaitable(result) else result
+            return await self._function(*args, **kwargs)
+        async with self._turn:
+            return await call(self._function, *args, **kwargs)
 
     def _as_grade(self, result: Any) -> Grade:
         if isinstance(result, Grade):
@@ -146,20 +140,18 @@ def _wanted(function: Callable[..., Any], name: str) -> tuple[list[str], dict[st
 
 
 def _unwrapped(function: Any) -> Any:
-    """The function or class whose source says what `function` does."""
+    """The function or class that gives `function` its name."""
     while isinstance(function, functools.partial):
         function = function.func
     function = inspect.unwrap(function)
     return function if hasattr(function, "__name__") else type(function)
 
 
-def _source(function: Any) -> list[str | bytes]:
-    """The function's own text, and its whole file, which holds its helpers and constants."""
-    try:
-        return [inspect.getsource(function), "".join(inspect.findsource(function)[0])]
-    except (OSError, TypeError):
-        code = getattr(function, "__code__", None)
-        return [marshal.dumps(code, 2) if code else function.__name__]
+def _source(function: Any) -> object:
+    """Hashes of the function's text and of its file, which holds its helpers; else its bytecode."""
+    hashes = source_hashes(function)
+    code = getattr(function, "__code__", None)
+    return marshal.dumps(code, 2) if code and hashes[0] is None else hashes
 
 
 def _bound_values(function: Any) -> list[str]:

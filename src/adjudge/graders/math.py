@@ -18,6 +18,7 @@ from adjudge.graders.symbolic.notation import compact, plain_number, tidy, words
 from adjudge.graders.symbolic.worker import LimitReached, Worker
 
 _IN_A_BASE = re.compile(r"(\d[\dA-F]*)(?:_\{?(\d+)\}?)?")
+_WITH_ITS_LETTER = re.compile(r"\(([A-E])\) ?([^,]+)")
 _MOST_REMEMBERED = 50_000
 _UNSETTLED = {
     "unreadable": "the answer or the target is not mathematics that can be parsed, and they differ",
@@ -58,6 +59,8 @@ class MathGrader(Grader):
         if isinstance(found, NoAnswer):
             return unanswered(found)
         answer = _written(found)
+        if labelled := _WITH_ITS_LETTER.fullmatch(answer.latex):
+            answer = _written(labelled[1 if target.words and len(target.words) == 1 else 2])
         if not answer.latex:
             return unanswered(NoAnswer.ABSENT)
         if (equal := _plainly_equal(answer, target)) is not None:
@@ -110,9 +113,7 @@ def _plainly_equal(answer: _Written, target: _Written) -> bool | None:
     if compact(answer.latex) == compact(target.latex):
         return True
     if target.words:
-        return (answer.words or "").casefold() == target.words.casefold() or (
-            answer.latex.strip("()").casefold() == target.words.casefold()
-        )
+        return (answer.words or answer.latex.strip("()")).casefold() == target.words.casefold()
     if answer.words and len(answer.words) > 3:
         return False
     said, wanted = _IN_A_BASE.fullmatch(answer.latex), _IN_A_BASE.fullmatch(target.latex)

@@ -52,6 +52,7 @@ def markers(*, firm: str = "(?!)", tentative: str = "(?!)") -> re.Pattern[str]:
 _NEW_CLAUSE = re.compile(r"\b(?:so|therefore|thus|hence|but|however)\b|;", _FLAGS)
 _DISOWNED = re.compile(
     r"""\b(?:wrong|incorrect|mistaken|tempting|naive|common|previous|earlier|initial|original
+        |(?:check|verif|confirm|test)\w*\ (?:the|our|my|this|your)
         |(?:not|n't)\ (?:think|believe|mean|say|true)(?:\ that)?\ the)\W{1,3}\Z""",
     _FLAGS,
 )

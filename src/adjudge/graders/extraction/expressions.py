@@ -30,8 +30,9 @@ _PROSE = re.compile(
     re.VERBOSE,
 )
 _SYMBOLIC = re.compile(
-    r"""\\[a-z{]|[√π∞±^<>≤≥∪]|\b(?:sqrt|pi)\b|\d[a-z]\b|\d!\S|\d_|\A[(\[{].*,|\A-?[a-z](?:\Z|\ ?[-+/*=(])
-    |\d\ ?[-+*/]\ ?[a-z(]|\d(?:,\ |,(?!\d{3}\b)|,?\ (?:and|or)\ )(?:[a-z]\ ?=\ ?)?-?\d|\A\(.*\)\(""",
+    r"""\\[a-z{]|[√π∞±^<>≤≥∪]|\b(?:sqrt|pi)\b|\d[a-z]\b|\d!\S|\d_|\d\ ?[-+*/]\ ?[a-z(]
+    |\A[(\[{].*,|\A\(.*\)\(|\A-?[a-z](?:\Z|\ ?[-+/*=(])
+    |\d(?:,\ |,(?!\d{3}\b)|,?\ (?:and|or)\ )(?:[a-z]\ ?=\ ?)?-?\d""",
     _FLAGS,
 )
 _NAME = re.compile(r"\(?[A-Za-z]{1,20}\)?")
@@ -64,9 +65,10 @@ class ExpressionReader(Reader[str]):
         lead = _LEAD.match(text)
         assert lead is not None
         text = text[lead.end() :]
-        if formula := _FORMULA.match(text):
-            if not _is_money(formula):
-                return self._listed(text, formula)
+        if (formula := _FORMULA.match(text)) and not _is_money(formula):
+            return self._listed(text, formula)
+        if text.startswith(("approximately", "about", "roughly")):
+            return None  # A rounded restatement does not replace the exact answer.
         clause = first_sentence(text)
         bare = _PROSE.split(clause)[0].strip()
         if text.startswith("!", len(clause)) and re.search(r"[*·] ?\d+\Z|cdot ?\d+\Z", bare):
@@ -96,7 +98,7 @@ class ExpressionReader(Reader[str]):
             if formulas and not sentence.endswith("?"):
                 if not re.search(r"\b(?:is|are|equals) -?\d", sentence[formulas[-1].end() :]):
                     return self._concluded(sentence, formulas)
-            elif verb := re.search(r".*(?:\b(?:is|are|equals)|=) ", sentence):
+            elif verb := re.match(r".*(?:\b(?:is|are|equals)|=) ", sentence):
                 answer = self.stated(sentence[verb.end() :])
                 if isinstance(answer, str) and _SYMBOLIC.search(answer):
                     return answer

@@ -18,11 +18,11 @@ _LEAD = re.compile(
 _ASIDE = re.compile(
     r",(?!\d)|;|(?<![-+*/×=])\ \(|\ (?:because|since|as|which|where|when|if|with|i\.e|—)\b", _FLAGS
 )
-_UNIT = r"(?P<unit>(?:\ ?(?!or\b|and\b|to\b)[a-z°/]{1,20}(?:\^\{?\d\}?)?){0,3})"
+_UNIT = r"(?P<unit>(?:\ ?(?!or\b|and\b|to\b)[a-z°/]{1,20}+(?:\^\{?\d\}?)?){0,3})"
 _ALTERNATIVE = re.compile(
     rf"""[*_)]{{0,3}}{_UNIT}[*_\ ]{{0,3}}
     (?:(?P<firm>[,(]?\ ?(?:or\b|and/or|或者?|还是)|to\b|-(?=\d))|,?\ ?and\b|,)
-    (?:,?\ (?:maybe|possibly|perhaps|else|even|about),?)?[*_(\ ]{{0,4}}""",
+    (?:,?\ (?:maybe|possibly|perhaps|else|even|about|it\ (?:\w+\ be|is)),?)?[*_(\ ]{{0,4}}""",
     _FLAGS,
 )
 _UNIT_AFTER = re.compile(rf"[*_)]{{0,3}}{_UNIT}", _FLAGS)
@@ -36,14 +36,16 @@ _INSIDE_EXPRESSION = re.compile(r"(?:\\sqrt\{?|sqrt\(|√\(?|\}\{|frac\{|\d:|[a-
 _PARENTHESIS = re.compile(r"(?<![-+*/×=])\ \([^()]*\)(?!\ ?[-+*/×=])", re.VERBOSE)
 _REASON = re.compile(r",?\ \b(?:because|since|given\ that|which\ is\ \S+\ (?:more|less))\b", _FLAGS)
 _CONSEQUENCE = re.compile(
-    r"\b(?:so|therefore|thus|hence|leaving|giving|making|rounds?|rounded)\b", _FLAGS
+    r"\b(?:so|therefore|thus|hence|leaving|giving|making|rounds?|rounded|(?:is|are)(?=\ -?\d))\b",
+    _FLAGS,
 )
 # A number that says when, among whom or which one, as in "in 3 days", is not the result.
 _CIRCUMSTANCE = re.compile(
     r"""(?:\b(?:in|after|before|for|per|every|each|over|on|at|from|during|across|among|within|than
-        |out\ of|instead\ of|not|all|step|day|week|year|page)(?:\ (?:the|those|these|all))?\ )\Z""",
+        |out\ of|all|step|day|week|year|page)(?:\ (?:the|those|these|all))?\ )\Z""",
     _FLAGS,
 )
+_DENIED = re.compile(r"(?:\bnot|n't|instead\ of|rather\ than)(?:\ be)?[\ *]+\Z", _FLAGS)
 _LABELS_SOMETHING = re.compile(r"(?:st|nd|rd|th)\b|-[a-z]", _FLAGS)
 _BOLD = re.compile(r"\*\*([^*]{1,80})\*\*")
 _LIST_NUMBER = re.compile(r"\W{0,5}(?:step\ )?\d{1,2}[.):]\W{0,3}\Z", _FLAGS)
@@ -55,8 +57,8 @@ _PRONOUN = re.compile(
 class NumberReader(Reader[Quantity]):
     markers = markers(
         firm=r"^(?-i:A):|\bfinal\ (?:result|value)(?:\ is\b|:)",
-        tentative=r"""(?<![\w.,/-])(?=-?\d[\d.,/]{0,30}[*%\ ]{1,4}is\ (?:the|my|our)\ 
-            (?:final\ |correct\ |right\ )?answer)""",
+        tentative=r"""(?<![\w.,/-])(?=-?\d[\d.,/]{0,30}[*%\ ]{1,4}is\ (?:the|my|our)
+            \ (?:final\ |correct\ |right\ )?answer)""",
     )
 
     def prepare(self, text: str) -> str:
@@ -70,7 +72,7 @@ class NumberReader(Reader[Quantity]):
         if first is None or _PRONOUN.match(clause):
             return None
         if first.end == len(clause):
-            is_list_item = "\n" in lead[0] and text[lead.end() + first.end :].startswith(". ")
+            is_list_item = clause == "1" and re.search(r"\n\W{0,4}2\. ", text)
             return None if is_list_item else first.quantity
         aside = _ASIDE.search(clause, first.end)
         head = clause[: aside.start()] if aside else clause
@@ -119,7 +121,9 @@ def _result_of(equation: str) -> Quantity | None:
 
 def _with_what_follows(clause: str, mention: Mention) -> Quantity | NoAnswer:
     """The mentioned number, unless it is one of several or only part of an expression."""
-    if _GOES_ON.match(clause, mention.end) or _INSIDE_EXPRESSION.search(clause[: mention.start]):
+    if _GOES_ON.match(clause, mention.end) or _INSIDE_EXPRESSION.search(
+        _just_before(clause, mention)
+    ):
         return Quantity(None, clause[mention.start :][:60].strip())
     return NoAnswer.HEDGED if _has_rival(clause, mention) else mention.quantity
 
@@ -156,9 +160,14 @@ def _concluded(sentence: str) -> Quantity | NoAnswer | None:
     if not _CONSEQUENCE.search(claim, 4):
         claim = _REASON.split(claim)[0]
     for part in (claim, sentence):
-        if mentions := in_digits(part):
+        mentions = [m for m in in_digits(part) if not _DENIED.search(_just_before(part, m))]
+        if mentions:
             return _chosen(part, mentions)
     return None
+
+
+def _just_before(text: str, mention: Mention) -> str:
+    return text[max(0, mention.start - 20) : mention.start]
 
 
 def _chosen(sentence: str, mentions: list[Mention]) -> Quantity | NoAnswer:
@@ -166,7 +175,7 @@ def _chosen(sentence: str, mentions: list[Mention]) -> Quantity | NoAnswer:
     main = [
         mention
         for mention in mentions
-        if not _CIRCUMSTANCE.search(sentence[max(0, mention.start - 20) : mention.start])
+        if not _CIRCUMSTANCE.search(_just_before(sentence, mention))
         and not _LABELS_SOMETHING.match(sentence, mention.end)
     ] or mentions
     spans = [bold.span() for bold in _BOLD.finditer(sentence) if ":" not in bold[0]]

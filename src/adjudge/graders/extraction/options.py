@@ -25,13 +25,16 @@ _NOT_A_WORD = re.compile(
     r"|not|seems|fits|matches|if|in|the)\b)|[^ ]",
     re.VERBOSE,
 )
-_AFTER_LETTER = re.compile(r"""[)\]}*_"'.:,\ -]{0,8}""")
+_AFTER_LETTER = re.compile(r"""[()\]}*_"'.:,\ -]{0,8}""")
+_ROW_OF_LETTERS = re.compile(r"\W{0,4}(?:[A-Z][.)]? \(?){2,}[A-Z][.)]?(?:\n|\Z)")
 _LINK = re.compile(
-    r"""[)\]}*_"'\ ]{0,6}(?:(?P<firm>[,(]?\ ?(?:and/or|or\b|/|或者?|还是))|,?\ ?(?:and\b|&|和)|,)""",
+    r"""[)\]}*_"'\ ]{0,6}(?:\((?!or\b)[^()\n]{1,80}\)\ ?)?
+    (?:(?P<firm>[,(]?\s?(?:and/or|or\b|/|或者?|还是))|,?\ ?(?:and\b|&|和)|,)""",
     _FLAGS,
 )
 _ENDS_LIST = re.compile(
-    r"""[)\]}*_"'\ ]{0,6}(?:[.,;\n]|\Z|or\b|and\b|(?:are|is)\ (?:both\ |also\ |all\ )?correct)""",
+    r"""[)\]}*_"'\ ]{0,6}
+    (?:[.,;\n]|\Z|or\b|and\b|(?:are|is)\ (?:both\ |also\ |all\ )?correct)""",
     _FLAGS,
 )
 _REJECTS = re.compile(
@@ -88,15 +91,17 @@ class OptionReader(Reader[str]):
         return plain(text)
 
     def stated(self, text: str) -> str | NoAnswer | None:
+        if _ROW_OF_LETTERS.match(text):
+            return NoAnswer.HEDGED
         first = self._option_at(text, 0)
         if first is None:
             return None
         letter, end = first
         link = _LINK.match(text, end)
         second = link and self._option_at(text, link.end())
-        if link and second and second[0] != letter:
-            if link["firm"] or _ENDS_LIST.match(text, second[1]):
-                return NoAnswer.HEDGED
+        is_listed = link and second and (link["firm"] or _ENDS_LIST.match(text, second[1]))
+        if is_listed and second and second[0] != letter:
+            return NoAnswer.HEDGED
         return letter if letter in self._letters else NoAnswer.ABSENT
 
     def boxed(self, contents: list[str]) -> str | NoAnswer | None:
@@ -136,9 +141,9 @@ class OptionReader(Reader[str]):
         assert lead is not None
         start = lead.end()
         by_letter = _LETTER.match(text, start)
-        if by_letter and text[start + 1 : start + 3].strip() in ("", ".", ")", ").", "**"):
-            if text[start + 1 : start + 3] != ". " or not self._text_at(text, start, shortest=3):
-                return self._lettered(text, start)
+        if by_letter and text[start + 1 : start + 3] in ("", ".", ")", ").", ") ", "**"):
+            return self._lettered(text, start)
+        # An option such as "E. coli" or "B cells" comes before the letter that it starts with.
         shortest = 2 if by_letter else 1
         for begin in dict.fromkeys((start, _after_spaces(text, position))):
             if by_text := self._text_at(text, begin, shortest=shortest):
@@ -155,17 +160,18 @@ class OptionReader(Reader[str]):
             return None  # A variable or a placeholder, as in "Answer: X".
         gap = _AFTER_LETTER.match(text, start + 1)
         assert gap is not None
-        if gap.end() < len(text) and (label := self._text_at(text, gap.end())):
-            if label[0] == letter:
-                return label
-        return letter, start + 1
+        label = self._text_at(text, gap.end()) if gap.end() < len(text) else None
+        return label if label and label[0] == letter else (letter, start + 1)
 
     def _text_at(self, text: str, start: int, shortest: int = 1) -> tuple[str, int] | None:
         rest = text[start:].lower()
         for letter, option in self._texts:
-            if len(option) >= shortest and rest.startswith(option):
-                if _ends_word(rest, len(option)):
-                    return letter, start + len(option)
+            if (
+                len(option) >= shortest
+                and rest.startswith(option)
+                and _ends_word(rest, len(option))
+            ):
+                return letter, start + len(option)
         return None
 
     def _value_at(self, text: str, start: int) -> tuple[str, int] | None:

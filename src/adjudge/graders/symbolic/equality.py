@@ -14,6 +14,7 @@ from adjudge.graders.symbolic.formulas import Expression, Huge
 from adjudge.graders.symbolic.shapes import UNORDERED, Shape, Value
 
 _LONGEST_SPELLING = 200
+_WITH_A_VALUE = {"named", "reported"}
 _PROOFS = (
     sympy.expand,
     lambda value: sympy.expand(sympy.radsimp(sympy.sqrtdenest(value))),
@@ -30,11 +31,12 @@ class Undecided(Exception):
 
 def same(answer: Value, target: Value) -> bool:
     kinds = _kind(answer), _kind(target)
-    if "named" in kinds:
+    if kinds[1] == "reported":
+        return same(answer, target.items[1])
+    if set(kinds) & _WITH_A_VALUE and not set(kinds) & set(UNORDERED):
         # Against another equation, x = 5 is an equation; against anything else it is 5.
-        part = 1 if set(kinds) <= {"named", "="} else 0
-        if set(kinds) & set(UNORDERED) == set():
-            return same(*(v.items[part] if _kind(v) == "named" else v for v in (answer, target)))
+        part = 1 if set(kinds) <= {*_WITH_A_VALUE, "="} else 0
+        return same(*(v.items[part] if _kind(v) in _WITH_A_VALUE else v for v in (answer, target)))
     if kinds == (None, None):
         return _same_value(answer, target)
     if set(kinds) & {"list", "set"}:
@@ -44,7 +46,7 @@ def same(answer: Value, target: Value) -> bool:
     if kinds[0] in ("=", r"\ne", "<", r"\le"):
         return _same_relation(kinds[0], answer.items[0], target.items[0])
     if kinds[0] == "union":
-        return _covers(answer.items, target.items) and _covers(target.items, answer.items)
+        return _same_in_any_order(answer.items, target.items)
     return _same_in_order(answer.items, target.items)
 
 
@@ -63,7 +65,7 @@ def _spelling(value: Value) -> str:
         ):
             value = sympy.expand(value)
         return spelt(Fraction(value.p, value.q)) if value.is_Rational else str(value)
-    if value.kind == "named":
+    if value.kind in _WITH_A_VALUE:
         return _spelling(value.items[0])
     items = list(map(_spelling, value.items))
     if value.kind in UNORDERED:
@@ -79,17 +81,18 @@ def _kind(value: Value) -> str | None:
 
 
 def _same_members(answer: Value, target: Value) -> bool:
-    if _kind(answer) == "list" and _kind(target) == "()":  # A tuple without its brackets.
-        if _same_in_order(answer.items, target.items):
-            return True
+    lacks_brackets = _kind(answer) == "list" and _kind(target) == "()"
+    if lacks_brackets and _same_in_order(answer.items, target.items):
+        return True
     said, wanted = (v.items if _kind(v) in ("list", "set") else (v,) for v in (answer, target))
     if _kind(answer) == _kind(target) == "list" and len(said) < len(wanted):
         return False  # A repeated root was left out.
-    return _covers(said, wanted) and _covers(wanted, said)
+    return _same_in_any_order(said, wanted)
 
 
-def _covers(some: Sequence[Value], others: Sequence[Value]) -> bool:
-    return all(any(same(one, other) for one in some) for other in others)
+def _same_in_any_order(said: Sequence[Value], wanted: Sequence[Value]) -> bool:
+    nothing_missing = all(any(same(one, other) for one in said) for other in wanted)
+    return nothing_missing and all(any(same(one, other) for other in wanted) for one in said)
 
 
 def _same_in_order(said: Sequence[Value], wanted: Sequence[Value]) -> bool:

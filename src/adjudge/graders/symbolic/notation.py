@@ -1,6 +1,7 @@
 """Removes from LaTeX whatever does not change its meaning: fonts, spacing, units and synonyms."""
 
 import re
+from typing import Any
 
 from adjudge.graders.extraction.numerals import Quantity, number_at
 from adjudge.graders.extraction.spelling import unstyled
@@ -18,7 +19,8 @@ _TEXT = r"\\(?:text(?:rm|bf|it|normal)?|mathrm|mbox)\s?"
 _ABBREVIATIONS = "[ckm]m|[km]g|m[lL]|ft|in|yd|mi|lbs?|oz|mph|hrs?|sq|m/s|km/h"
 _FUNCTIONS = r"sqrt|(?:arc)?(?:sin|cos|tan)|cot|sec|csc|log|ln|exp|pi"
 _NOT_A_UNIT = rf"(?!(?:{_FUNCTIONS}|or|and|not|\w+illion|thousand|hundred|[ap]\.?m|[ie])\b)"
-_REWRITES = [
+_OR_EQUAL = {"<": "le", ">": "ge"}
+_REWRITES: list[tuple[re.Pattern[str], Any]] = [
     (re.compile(pattern), replacement)
     for pattern, replacement in [
         (r"\\\\(?:\[\d\w{0,5}\])?", r" \\cr "),
@@ -29,7 +31,7 @@ _REWRITES = [
         (r"\\[dtc](frac|binom)", r"\\\1"),
         (r"\\times|\\ast", r"\\cdot"),
         (r"\\div", "/"),
-        (r"\\([lgn]e)q(?:slant)?|([<>])=", lambda found: _relation(found)),
+        (r"\\([lgn]e)q(?:slant)?|([<>])=", lambda found: rf"\{found[1] or _OR_EQUAL[found[2]]} "),
         (r"\\([lg])t(?![a-z])", lambda found: "<" if found[1] == "l" else ">"),
         (r"\\[lr]?vert", "|"),
         (r"\\varnothing", r"\\emptyset"),
@@ -40,7 +42,8 @@ _REWRITES = [
         (rf",? ?(?:{_TEXT}\{{,? ?or ?\}}|(?<![a-z\\])or\b)", r" \\lor "),
         (rf",? ?(?:{_TEXT}\{{,? ?and ?\}}|(?<![a-z\\])and\b)|;", ","),
         (
-            rf"(?<=[\w}})°])(?:[ /]{{0,3}}{_TEXT}\{{ ?{_NOT_A_UNIT}[A-Za-z][A-Za-z ./]*(?:\^\d)?\}}"
+            rf"(?<=[\w}})°])(?:[ /]{{0,3}}{_TEXT}\{{ ?{_NOT_A_UNIT}"
+            r"[A-Za-z][A-Za-z ./]*(?:\^\d)?\}"
             r"(?:\^\{?-?\d\}?)?){1,4}(?= *(?:[,)\]]|\\lor|\.?\Z))",
             "",
         ),
@@ -48,9 +51,11 @@ _REWRITES = [
     ]
 ]
 _BARE_UNIT = re.compile(
-    rf"(?<=[\d}}])(?: {_NOT_A_UNIT}(?:(?=[a-z]*[aeiou])[a-z]{{4,}}|{_ABBREVIATIONS})\b\.?)"
+    rf"(?:(?<=[\d}}])|(?<=\\pi))(?: {_NOT_A_UNIT}(?:(?=[a-z]*[aeiou])[a-z]{{4,}}|{_ABBREVIATIONS})\b\.?)"
     r"{1,3}(?:\^\{?\d\}?)?\Z"
 )
+_LAYOUT = re.compile(r"\\\\|&|\\(?:begin|end)\{(?:align|gather)\w*\*?\}")
+_ORDINAL = re.compile(r"(?<=\d)(?:\^\{(?:st|nd|rd|th)\}|st|nd|rd|th)(?: ?[a-z]{4,})?\Z")
 _BARE_FUNCTION = re.compile(rf"(?<![\\A-Za-z])({_FUNCTIONS})(?![A-Za-z])")
 _APPROXIMATION = re.compile(r"(?<=[^=\s]) ?\\approx ?-?[\d.]+\Z")
 _SHORT_GROUP = re.compile(r"(?<=[_^])\{(\w)\}")
@@ -59,18 +64,16 @@ _WORDS = re.compile(r"\(?([^\W\d_]+(?:[ '-][^\W\d_]+)*)\)?")
 _DECIMAL_COMMA = re.compile(r",(?!\d{3}(?!\d))|\d \d{3}|\A-?0,")
 
 
-def _relation(found: re.Match[str]) -> str:
-    return "\\" + (found[1] or {"<": "le", ">": "ge"}[found[2]]) + " "
-
-
 def tidy(latex: str) -> str:
     latex = latex.translate(_SIGNS)
+    if "matrix" not in latex:  # Elsewhere these only lay lines out.
+        latex = _LAYOUT.sub(" ", latex)
     for pattern, replacement in _REWRITES:
-        latex = pattern.sub(replacement, latex)  # type: ignore[call-overload]
+        latex = pattern.sub(replacement, latex)
     latex = " ".join(unstyled(latex).split()).rstrip("., ")
     if re.fullmatch(r"[a-zA-Z] ?\\approx.*", latex):
         latex = latex.replace(r"\approx", "=", 1)
-    latex = _BARE_UNIT.sub("", _APPROXIMATION.sub("", latex))
+    latex = _BARE_UNIT.sub("", _ORDINAL.sub("", _APPROXIMATION.sub("", latex)))
     return _BARE_FUNCTION.sub(r"\\\1 ", _SHORT_GROUP.sub(r"\1", latex)).strip()
 
 

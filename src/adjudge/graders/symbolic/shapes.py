@@ -26,7 +26,7 @@ UNORDERED = ("list", "set", "union")
 class Shape(NamedTuple):
     """`kind` is one of UNORDERED, a pair of brackets, a relation, or a word such as "matrix".
 
-    A "named" value, as in x = 5, holds the value and then the equation.
+    A "named" value (x = 5) or a "reported" one (x + y = 5) holds the value and then the equation.
     """
 
     kind: str
@@ -99,14 +99,18 @@ def _equation(sides: list[Tokens], *, is_named: bool) -> Value:
         return value
     try:
         first = formula(sides[0])
-    except Unreadable:
-        if is_named:
-            return value
-        raise
-    if first.is_number:  # Working, as in 3 + 4 = 7, unless it reads 7 = x + y.
-        return value if value.is_number else Shape("=", (first - value,))
+    except Unreadable:  # A description of what was asked for, such as a sum or a maximum.
+        return value
+    if first.is_number and value.is_number:  # Working, as in 3 + 4 = 7.
+        return value
     equation = Shape("=", (first - value,))
-    return Shape("named", (value, equation)) if is_named else equation
+    if is_named:
+        return Shape("named", (value, equation))
+    # x + y = 7 may report a sum, but 2x = 10 and x + y = 0 are still to be solved.
+    is_unsolved = value == 0 or (len(first.free_symbols) < 2 and first.is_polynomial())
+    if is_unsolved or first.free_symbols & value.free_symbols:
+        return equation
+    return Shape("reported", (value, equation))
 
 
 def _interval(signs: list[str], values: list[Value]) -> Shape | None:
@@ -140,17 +144,19 @@ def _collection(tokens: Tokens) -> Value:
         return Shape("()", (-sympy.oo, sympy.oo))
     if (first, last) == (r"\{", r"\}"):
         return Shape("set", _members(inner))
-    if re.fullmatch(r"\\begin\{[pb]?matrix\}", first) and last.startswith(r"\end"):
-        return _matrix(inner)
-    if first in ("(", "[", r"\langle") and last in (")", "]", r"\rangle"):
-        if len(parts := _split(inner, ",")) > 1:
-            brackets = "()" if first == r"\langle" else first + last
-            return Shape(brackets, tuple(map(_collection, parts)))
+    if last in (r"\end{pmatrix}", r"\end{bmatrix}", r"\end{matrix}"):
+        start = tokens.index(last.replace("end", "begin"))
+        return _matrix(tokens[start + 1 : -1], formula([*tokens[:start], "(", "1", ")"]))
+    is_bracketed = first in ("(", "[", r"\langle") and last in (")", "]", r"\rangle")
+    if is_bracketed and len(parts := _split(inner, ",")) > 1:
+        brackets = "()" if first == r"\langle" or len(parts) > 2 else first + last
+        return Shape(brackets, tuple(map(_collection, parts)))
     return formula(tokens)
 
 
-def _matrix(tokens: Tokens) -> Shape:
-    rows = [tuple(map(formula, _split(row, "&"))) for row in _split(tokens, r"\cr") if row]
+def _matrix(tokens: Tokens, factor: Value) -> Shape:
+    lines = [_split(line, "&") for line in _split(tokens, r"\cr") if line]
+    rows = [tuple(factor * formula(cell) for cell in line) for line in lines]
     if all(len(row) == 1 for row in rows):
         return Shape("vector", tuple(row[0] for row in rows))
     return Shape("matrix", tuple(Shape("()", row) for row in rows))

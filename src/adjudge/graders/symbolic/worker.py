@@ -31,7 +31,7 @@ class Worker:
         self._process: psutil.Process | None = None
 
     async def compare(self, answer: str, target: str) -> tuple[str, str | None]:
-        """The outcome and the answer's spelling. Raises LimitReached, or RuntimeError on a crash."""
+        """The outcome and the spelling. Raises LimitReached, or RuntimeError on a crash."""
         try:
             if self._child is None or self._child.poll() is not None:
                 await self._start()

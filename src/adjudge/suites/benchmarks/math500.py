@@ -1,0 +1,19 @@
+"""MATH-500: the test split of MATH chosen by Lightman et al., 2023 (arXiv 2305.20050)."""
+
+from pathlib import Path
+
+from adjudge.suites.contests import Contest
+from adjudge.suites.downloads import Published, data_file, download
+from adjudge.suites.suite import Suite
+
+# The repository keeps this file in Git LFS, which the `raw` host would serve as a pointer.
+TEST = Published(
+    "https://media.githubusercontent.com/media/openai/prm800k/"
+    "7ecc794703b2877f63226f2477a49b34f9b25163/prm800k/math_splits/test.jsonl",
+    "35dc41080a3680858b27fa7e0533d2d547825316fc5dafe5d316f4ccc5a06132",
+)
+
+
+def build(data: Path | None) -> Suite:
+    path = data_file(data, "test.jsonl") if data else download(TEST)
+    return Contest("math500", path, problems=500)
