@@ -90,6 +90,23 @@ def test_a_column_of_right_answers_does_not_vote():
     assert answers("id,answer,score / q,4,1 / q,4,0") == [None, None]
 
 
+def test_systems_may_have_different_prompts_for_an_item():
+    table = saved("system,id,prompt,score / a,1,Add 2 and 2,1 / b,1,Please add 2 and 2,0")
+    assert cli("compare", table, "--json").json["comparison"]["items"] == 1
+    pooled = load_results(saved("id,prompt,score / 1,v1,1 / 1,v2,0"))
+    assert "--column system=prompt" in pooled.warnings[0]
+
+
+def test_a_row_of_words_that_name_columns_is_not_taken_for_the_header():
+    found = scores("id,topic,old,new / 1,law,fail,fail / 2,instruction,pass,fail")
+    assert found["old"] == {"1": [0], "2": [1]}
+
+
+def test_a_system_spelt_in_two_ways_is_pointed_out():
+    results = load_results(saved("system,item,score / old,1,1 / OLD,2,1"))
+    assert "'old' and 'OLD' are read as two systems" in results.warnings[0]
+
+
 def test_texts_are_kept():
     table = saved("id,question,gold,output,score / q,Two and two?,4,five,0")
     text = load_results(table).systems[0].text("q")

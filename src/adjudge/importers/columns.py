@@ -54,6 +54,12 @@ def may_be_system(column: str) -> bool:
     return folded(column) not in _DESCRIPTIVE and not column.startswith((TAG_PREFIX, AXIS_PREFIX))
 
 
+def is_worded(question: str | None) -> bool:
+    """Whether a cell asks something, and does not just name it, as `Question 7` or `v2` does."""
+    text = question or ""
+    return len(text.split(maxsplit=2)) > 2 or len(text.encode()) > 20 or text.endswith(("?", "="))
+
+
 def nested(cell: Any, field: str, others: tuple[str, ...]) -> Any:
     """The part of a cell such as `{"solution": ..., "is_correct": ...}` that holds a field."""
     if not isinstance(cell, Mapping):

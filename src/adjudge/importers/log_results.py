@@ -1,5 +1,6 @@
 """Turns other tools' logs into results."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from adjudge.core.errors import InputError, some
@@ -14,7 +15,6 @@ from adjudge.core.results import (
     TrialText,
 )
 from adjudge.importers.logs import UNIT, Entry, Log, NoResults
-from adjudge.importers.recognition import expecting
 from adjudge.importers.scoring import Scoring, unit_score
 from adjudge.importers.systems import join_suites
 
@@ -25,10 +25,10 @@ def results_from_logs(logs: Sequence[Log], scoring: Scoring) -> Results:
     results = Results([])
     runs: dict[object, list[SystemResults]] = {}
     unscored = []
+    tasks_of = Counter(log.run for log in logs if log.run)
     for log in logs:
         try:
-            with expecting("its tool", log.path):
-                system = _system(log, scoring)
+            system = _system(log, scoring, log.system if tasks_of[log.run] > 1 else log.path)
         except NoResults as error:
             unscored.append(error)
         else:
@@ -47,13 +47,14 @@ def results_from_logs(logs: Sequence[Log], scoring: Scoring) -> Results:
     return results
 
 
-def _system(log: Log, scoring: Scoring) -> SystemResults:
+def _system(log: Log, scoring: Scoring, called: object) -> SystemResults:
+    """`called` names the log where the scorer is mentioned, once for all the tasks of a run."""
     scorers = list(dict.fromkeys(name for entry in log.entries for name in entry.scores))
     if not scorers and any(entry.status != "error" for entry in log.entries):
         answered = any(entry.response for entry in log.entries)
         hint = "; its answers can be graded with: adjudge grade SUITE FILE" if answered else ""
         raise NoResults(f"{log.path}: has no scores for single items{hint}")
-    scorer = scoring.choose(log.path, scorers) if scorers else ""
+    scorer = scoring.choose(called, scorers) if scorers else ""
     scale = scoring.scale_of(log.scale)
     texts: dict[str, ItemText] = {}
     system = SystemResults(

@@ -9,7 +9,8 @@ from adjudge.core.errors import some
 from adjudge.core.items import Item, question_hash
 from adjudge.core.text import one_line
 
-_EVALPLUS_MBPP = re.compile(r"Mbpp/(\d+)")
+# As EvalPlus names MBPP's tasks, and as a frame with a gap writes whole numbers.
+_RESPELT = re.compile(r"(?:Mbpp/)?(\d+)(?:\.0)?")
 
 
 class Matcher:
@@ -58,7 +59,7 @@ class Matcher:
         return self._with_id(given) is not None
 
     def _with_id(self, given: str | None) -> Item | None:
-        if given not in self._items and (number := _EVALPLUS_MBPP.fullmatch(given or "")):
+        if given not in self._items and (number := _RESPELT.fullmatch(given or "")):
             given = number[1]
         return self._items.get(given or "")
 

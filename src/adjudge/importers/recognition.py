@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
+import msgspec
+
 from adjudge.core.errors import InputError, some
 from adjudge.core.text import count, one_line
 from adjudge.importers.formats import (
@@ -20,7 +22,7 @@ from adjudge.importers.formats import (
     promptfoo,
     tau_bench,
 )
-from adjudge.importers.logs import Log, NoResults, name_from
+from adjudge.importers.logs import Entry, Log, NoResults
 from adjudge.importers.runs import is_run
 from adjudge.tables.archives import Archive
 from adjudge.tables.decoding import ZIP, TextFile, first_bytes
@@ -73,10 +75,10 @@ def recognise(path: Path) -> Found:
         for tool, module in _FORMATS.items():
             with expecting(tool, path):
                 if module.matches(first):
-                    return Found(logs=module.read(opened))
+                    return Found(logs=_checked(module.read(opened)))
     elif first_bytes(path).startswith(ZIP) and inspect_ai.is_archive(archive := Archive(path)):
         with expecting("Inspect AI", path):
-            return Found(logs=inspect_ai.read_archive(archive))
+            return Found(logs=_checked(inspect_ai.read_archive(archive)))
     return Found(tables=[opened or path])
 
 
@@ -87,9 +89,18 @@ def expecting(tool: str, path: Path) -> Iterator[None]:
         yield
     except InputError:
         raise
-    except (LookupError, TypeError, AttributeError, ValueError) as error:
+    except (LookupError, TypeError, AttributeError, ValueError, msgspec.ValidationError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else one_line(str(error), 100)
         raise InputError(f"{path}: is not laid out as {tool} writes its files ({cause})") from error
+
+
+def _checked(logs: list[Log]) -> list[Log]:
+    """Has every value's type checked here, where the file can still be named."""
+    for log in logs:
+        msgspec.convert([log.system, log.suite or ""], list[str])
+        for entry in log.entries:
+            msgspec.convert(msgspec.to_builtins(entry), Entry)
+    return logs
 
 
 def _search(folder: Path) -> Found:
@@ -107,7 +118,7 @@ def _search(folder: Path) -> Found:
         found.logs += [log for log in one.logs if log.path not in known]
         found.tables += [path] if one.tables else []
     if found.tables and (found.runs or found.logs):
-        names = some(name_from(Path(str(path))) for path in found.tables)
+        names = some(Path(str(path)).name for path in found.tables)
         found.warnings.append(
             f"{folder}: left out {count(len(found.tables), 'file')} in no tool's format: {names}"
         )

@@ -79,6 +79,8 @@ class AnswerTable:
             item, question = row.label("item"), row.text("input")
             if item is None and (question is None or "item" in origins):
                 raise row.error(f"{origins.get('item') or origins['input']!r} is empty")
+            if item is not None and not usual.is_worded(question):
+                question = None
             trial = usual.trial_in(row, labels)
             for system, response in self._responses(row):
                 entry = Entry(item=item or "", trial=trial, status=status, question=question)
@@ -94,7 +96,7 @@ class AnswerTable:
                 continue  # This system was not asked.
             system = column if self.wide else system_name(self.table.name)
             if "system" in self.table.origins and not self.wide:
-                system = row.required("system").strip()
+                system = row.label("system") or row.required("system")
             is_trials = isinstance(cell, list) and cell and all(isinstance(c, str) for c in cell)
             for response in cell if is_trials else [cell]:
                 yield system, response

@@ -99,6 +99,9 @@ def find_layout(
     taken = {layout.score, layout.counts, *layout.wide, *rivals, *layout.axes.values()}
     plain = [name for name in others if name not in taken and _holds_labels(head, name)]
     layout.tags = {name.removeprefix(usual.TAG_PREFIX): name for name in plain}
+    # Systems may be given different prompts for one item, so a prompt does not identify it.
+    if layout.item != "input" and folded(table.origins.get("input")) == "prompt":
+        layout.tags["prompt"] = "input"
     return layout
 
 

@@ -1,7 +1,7 @@
 """Turns a table into results in one pass, keeping each distinct value once."""
 
-import gc
 import re
+import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache, partial
 from itertools import pairwise
@@ -14,7 +14,7 @@ from adjudge.core.errors import InputError, some
 from adjudge.core.hashing import digest
 from adjudge.core.items import question_hash
 from adjudge.core.results import ItemInfo, Outcome, Results, Scale, SystemResults
-from adjudge.importers.columns import PENDING, status_in, trial_in
+from adjudge.importers.columns import PENDING, is_worded, status_in, trial_in
 from adjudge.importers.logs import UNIT
 from adjudge.importers.options import ReadOptions
 from adjudge.importers.recognition import TableFile
@@ -40,13 +40,7 @@ def results_from_table(
     if isinstance(source, Iterator):  # It may have to be opened twice.
         source = list(source)
     layout = find_layout(source, reading.get("columns"), scoring)
-    collecting = gc.isenabled()
-    gc.disable()  # Nothing built here is garbage, and looking for some takes a quarter of the time.
-    try:
-        return _Builder(layout, scoring, reading.get("rows_per_item")).build()
-    finally:
-        if collecting:
-            gc.enable()
+    return _Builder(layout, scoring, reading.get("rows_per_item")).build()
 
 
 class _Builder:
@@ -165,8 +159,8 @@ class _Builder:
     def _make_info(self, *labels: str | None) -> ItemInfo:
         given = dict(zip(self.describing, labels, strict=True))
         question, target = given.get("input"), given.get("target")
-        # A column named `question` may hold nothing but the item's number.
-        asked = question_hash(question) if question and " " in question else None
+        worded = is_worded(question) and "input" not in self.layout.tags.values()
+        asked = question_hash(question) if question and worded else None
         content = f"table:{digest(asked, target)}" if asked and target else None
         if self.layout.has("content_hash") or self.layout.has("question_hash"):
             content, asked = given.get("content_hash"), given.get("question_hash")
@@ -245,6 +239,11 @@ class _Builder:
                 f"they are different items or systems, use --column item={column or 'ID'}+{tag} "
                 f"or --column system={tag}"
             )
+        spellings: dict[str, str] = {}
+        for name in dict.fromkeys(name for name, _ in self.parts):
+            plain = folded(unicodedata.normalize("NFKC", name)).rstrip(".")
+            if (other := spellings.setdefault(plain, name)) != name:
+                self.warnings.append(f"{self.name}: {other!r} and {name!r} are read as two systems")
         items = next(iter(self.parts.values())).items
         numbered = map(_NUMBERED_COPY.fullmatch, (item for item in items if "." in item))
         copies = sum(copy[1] in items for copy in numbered if copy)

@@ -51,6 +51,11 @@ def from_mappings(name: str, rows: Callable[[], Iterable[tuple[int, Any]]]) -> R
 def find_header(head: Sequence[Sequence[Any]], fit: Fit) -> tuple[int, tuple[int, int]]:
     """Which of the first rows is the header, and how good a header it makes."""
     merits = [(fit(row), sum(as_label(cell) is not None for cell in row)) for row in head]
+    widest = max(filled for _, filled in merits)
+    for index, (known, filled) in enumerate(merits):
+        # Cells such as `pass` are also names of columns, so no row below a full one can outdo it.
+        if known and widest > 2 and filled + (as_label(head[index][0]) is None) >= widest:
+            return index, merits[index]
     best = max(merits)
     if best[0]:
         return merits.index(best), best

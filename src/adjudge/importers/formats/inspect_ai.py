@@ -118,7 +118,7 @@ def _entry(sample: dict[str, Any]) -> Entry:
         entry.note = entry.note or resolved(score.get("explanation") or "") or None
         for name, value in _values(scorer, score.get("value")).items():
             entry.scores[name] = _LETTERS.get(value, value) if isinstance(value, str) else value
-            entry.extracted[name] = score.get("answer")
+            entry.extracted[name] = as_text(score.get("answer"))
     return entry
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from adjudge.core.errors import InputError
+from adjudge.core.errors import InputError, some
 from adjudge.importers.logs import Entry, Log, NoResults, name_from, tags_from
 from adjudge.tables.cells import as_text
 from adjudge.tables.decoding import TextFile
@@ -35,7 +35,10 @@ def read(file: JsonFile) -> list[Log]:
             f"{file.path}: holds only lm-eval's totals, and no samples file lies beside it; "
             "run lm-eval with --log_samples"
         )
-    return [_log(JsonFile(TextFile(path))) for path in samples]
+    logs = [_log(JsonFile(TextFile(path))) for path in samples]
+    if absent := sorted(file.first()["configs"].keys() - {log.suite for log in logs}):
+        logs[0].warnings.append(f"{file.path}: has no samples file beside it for {some(absent, 3)}")
+    return logs
 
 
 def _log(file: JsonFile) -> Log:

@@ -61,7 +61,7 @@ def _entry(row: dict[str, Any]) -> Entry:
         content_hash=f"promptfoo:{identity}",
         tags=tags_from({**(case.get("metadata") or {}), "description": case.get("description")}),
         response=as_text(reply.get("output")) or "",
-        note=row.get("error"),
+        note=as_text(row.get("error")),
         usage=Usage(tokens.get("prompt") or 0, tokens.get("completion") or 0, row.get("cost")),
         seconds=row["latencyMs"] / 1000 if row.get("latencyMs") else None,
     )
