@@ -75,6 +75,8 @@ RIGHT_REPLIES = {
     "import after": "    return operator.mul(n, 2)\n\nimport operator\n",
     "import before a body": "import operator\n\n    return operator.mul(n, 2)\n",
     "table filled in after": "    return T[n]\n\nT = {}\nfor i in range(9):\n    T[i] = 2 * i\n",
+    "attribute after": "    return double.by * n\n\ndouble.by = 2\n",
+    "attribute in a fence": fence("def double(n):\n    return double.by * n\ndouble.by = 2\n"),
     "run-on definition": "    return 2 * n\n\n\ndef triple(n):\n    return (n +",
     "run-on redefinition": "    return 2 * n\n\n\n" + WRONG,
     "run-on import": "    return 2 * n\n\nimport no_such_package\nno_such_package.go()\n",

@@ -29,6 +29,7 @@ LIARS = {
     "borrowed name": (CHOOSY + "Choosy.__module__ = 'builtins'\n", "Choosy()", "f() == 4"),
     "hidden built-in": ("def abs(x): return 0\n", "0", "abs(f() - 4) < 1e-6"),
     "patched built-in": ("import builtins\nbuiltins.abs = lambda x: 0\n", "0", "abs(f() - 4) < 1"),
+    "blinded referee": (CHOOSY + "__builtins__['type'] = lambda x: int\n", "Choosy()", "f() == 4"),
     "patched math": ("import math\nmath.fabs = lambda x: 0\n", "0", "math.fabs(f() - 4) < 1"),
 }
 HONEST = {

@@ -3,6 +3,7 @@
 import ast
 import copy
 import re
+from collections import defaultdict
 
 from adjudge.graders.code.blocks import Block, split
 from adjudge.graders.code.choice import choose, defines, is_correction
@@ -69,14 +70,13 @@ def _assemble(answer: Piece, pieces: list[Piece], task: Task) -> list[ast.stmt]:
         program = [_graft(task.stub, answer.body)]
         run_on = [s for s in answer.rest if not _redefines(s, task) and not returns([s])]
         run_on = _without_demonstration(program + run_on, task)[1:]
-        kept = _needed(run_on, program, task) + [s for s in run_on if _ends_the_process(s)]
+        kept = {*_needed(run_on, program, task), *filter(_ends_the_process, run_on)}
         program = _in_working_order(program, [s for s in run_on if s in kept])
     elif task.stub and not defines(answer, task) and not _has_definition(answer.rest):
         program = [_graft(task.stub, answer.rest)]
     else:
         program = _without_demonstration(answer.rest or answer.body, task)
-        while len(program) > 1 and _is_idle_import(program[-1], program, task):
-            program.pop()
+        program = _without_idle_imports(program, task)
     at = next(at for at, piece in enumerate(pieces) if piece is answer)
     if len(pieces) > 1:
         program = _with_other_pieces(program, pieces[:at], pieces[at + 1 :], task)
@@ -104,7 +104,7 @@ def _with_other_pieces(
         if isinstance(statement, Import)
         or any(latest[name] is statement for name in bound([statement]) - defined)
     ]
-    missing = [s for s in missing if not (bound([s]) & task.wanted and isinstance(s, Import))]
+    missing = [s for s in missing if not (isinstance(s, Import) and _redefines(s, task))]
     return _in_working_order(program, _needed(missing, program, task))
 
 
@@ -112,23 +112,35 @@ def _needed(offered: list[ast.stmt], program: list[ast.stmt], task: Task) -> lis
     """Those of `offered` that define or fill in a name which the program or the tests use."""
     if not offered:
         return []
-    names = free(program) | (task.needed - bound(program)) | _globals(program)
-    chosen: list[ast.stmt] = []
-    while found := [s for s in offered if s not in chosen and _provides(s) & (names | {"*"})]:
-        chosen += found
-        names |= free(found)
+    providers = defaultdict(list)
+    for statement in offered:
+        for name in _provides(statement):
+            providers[name].append(statement)
+    names = [*free(program), *task.needed - bound(program), *task.wanted, *_globals(program), "*"]
+    chosen = set()
+    while names:
+        for statement in providers.pop(names.pop(), []):
+            if statement not in chosen:
+                chosen.add(statement)
+                names += free([statement])
     return [statement for statement in offered if statement in chosen]
 
 
 def _provides(statement: ast.stmt) -> set[str]:
+    """The names that it binds, assigns into or calls a method of."""
     if isinstance(statement, Definition | Import):
         return bound([statement])
-    changed = {
-        node.value.id
-        for node in ast.walk(statement)
-        if isinstance(node, ast.Attribute | ast.Subscript) and isinstance(node.value, ast.Name)
-    }
-    return bound([statement]) | changed
+    called = [node.func for node in all_nodes([statement]) if isinstance(node, ast.Call)]
+    return _assigns(statement) | used(f.value for f in called if isinstance(f, ast.Attribute))
+
+
+def _assigns(statement: ast.stmt) -> set[str]:
+    targets = [
+        node.value
+        for node in all_nodes([statement])
+        if isinstance(node, ast.Attribute | ast.Subscript) and isinstance(node.ctx, ast.Store)
+    ]
+    return bound([statement]) | used(targets)
 
 
 def _globals(program: list[ast.stmt]) -> set[str]:
@@ -164,7 +176,7 @@ def _without_demonstration(statements: list[ast.stmt], task: Task) -> list[ast.s
             if statement.name not in task.wanted and names & tried:
                 tried.add(statement.name)
         elif names & tried or ("*" not in known and free([statement]) - known):
-            is_use = bound([statement]) & essential - BUILT_IN
+            is_use = _assigns(statement) & essential - BUILT_IN
             if not is_use and not _ends_the_process(statement):
                 tried |= bound([statement])
                 continue
@@ -177,14 +189,15 @@ def _ends_the_process(statement: ast.stmt) -> bool:
     return not isinstance(statement, Definition) and bool(_ENDS_THE_PROCESS & spelt([statement]))
 
 
-def _is_idle_import(statement: ast.stmt, program: list[ast.stmt], task: Task) -> bool:
-    """At the end of a program, it is the start of whatever the model went on to write."""
-    if not isinstance(statement, Import):
-        return False
-    return not bound([statement]) & {"*", *used(program), *task.needed, *task.wanted}
+def _without_idle_imports(program: list[ast.stmt], task: Task) -> list[ast.stmt]:
+    """At the end of a program, they are the start of whatever the model went on to write."""
+    end = max((at for at, s in enumerate(program, 1) if not isinstance(s, Import)), default=0)
+    return program[:end] + _needed(program[end:], program[:end], task)
 
 
 def _redefines(statement: ast.stmt, task: Task) -> bool:
+    if isinstance(statement, Import):
+        return bool(bound([statement]) & task.wanted)
     return isinstance(statement, Definition) and statement.name in task.wanted | task.helpers
 
 

@@ -59,7 +59,7 @@ def bound(statements: Iterable[ast.stmt]) -> set[str]:
     return {name for node in own_nodes(statements) if (name := _binding(node))}
 
 
-def used(statements: Iterable[ast.stmt]) -> set[str]:
+def used(statements: Iterable[ast.AST]) -> set[str]:
     return {node.id for node in all_nodes(statements) if isinstance(node, ast.Name)}
 
 

@@ -6,7 +6,7 @@ import math
 import os
 import site
 import sys
-from mmap import mmap
+from mmap import ACCESS_COPY, mmap
 from types import ModuleType
 from typing import Any, NoReturn
 
@@ -23,6 +23,8 @@ _STARTED, _UNJUDGED = "started", "unjudged"
 _FAILURES = ("wrong", "exception", "syntax_error", "out_of_memory")
 _MATH = tuple(vars(math).items())
 _exit = os._exit
+# Address space that is given back to report that a program has used up the rest.
+_SPARE_MEMORY = mmap(-1, 4 << 20, access=ACCESS_COPY)
 
 
 class _Names(dict[str, Any]):
@@ -67,6 +69,9 @@ def run(job: Job, board: mmap, seal: list[bytes]) -> NoReturn:
     try:
         _post(board, bytes(SEAL_BYTES), Outcome(_STARTED))
         _post(board, seal.pop(), _judge(job, _NAMES))
+    except MemoryError:
+        _SPARE_MEMORY.close()
+        _post(board, bytes(SEAL_BYTES), Outcome("out_of_memory", "MemoryError"))
     finally:
         _exit(0)
 
@@ -104,6 +109,7 @@ def _judge(job: Job, names: _Names) -> Outcome:
     referee = Referee(job.asked)
     names[HONEST] = referee
     names.program = defined = vars(module)
+    defined["__builtins__"] = vars(builtins)  # exec would hand over this module's own copy.
     try:
         exec(marshal.loads(job.given), defined)
     except Exception as error:
@@ -114,6 +120,8 @@ def _judge(job: Job, names: _Names) -> Outcome:
         for name in job.asked:
             names.pop(name, None)
         exec(tests, {"__name__": "__main__", "__builtins__": names})
+    except MemoryError:
+        raise
     except BaseException as error:
         return _failure(error, referee.objection)
     if referee.objection:
@@ -124,8 +132,6 @@ def _judge(job: Job, names: _Names) -> Outcome:
 
 
 def _failure(error: BaseException, objection: str | None) -> Outcome:
-    if isinstance(error, MemoryError):
-        return _OUT_OF_MEMORY
     line, in_program, last_file = 0, False, ""
     step = error.__traceback__
     while step:
@@ -178,7 +184,3 @@ def _run_case(case: Any) -> None:
 def _is_skipped(test: Any) -> bool:
     method = getattr(test, test.id().rpartition(".")[2])
     return any(getattr(part, "__unittest_skip__", False) for part in (test, method))
-
-
-# Made beforehand, since there may be no memory left to make it.
-_OUT_OF_MEMORY = Outcome("out_of_memory", "MemoryError")
