@@ -155,6 +155,22 @@ COMMITMENTS = [
     ("I cannot work it out from these 3 clues.", None),
     ("There are 3 trays. The answer cannot be determined.", None),
     ("No one knows.", None),
+    ("She has 26 coins left. That is 4 more than her brother.", "26"),
+    ("So the answer is that she has 96 apples. It rained for 3 days.", "96"),
+    ("96\n\nThis is problem 3 of 10.", "96"),
+    ("The answer is 96. Note that the answer is 2 digits long.", "96"),
+    ("The answer is 96. (The answer is 48 per box.)", "96"),
+    ("The answer is 52. Let me recount. There are actually 51.", "51"),
+    ("First I thought the answer is 52, but it is 51.", "51"),
+    ("Answer: ~~52~~ 51", "51"),
+    ("It's 14. Or 16.", None),
+    ("The answer could be 14. The answer could be 16.", None),
+    ("The answer is 14 if we count him, or 16 if not.", None),
+    ("The answer is 14 or 16. I'll go with 16.", "16"),
+    ("1 2 3 4 5 6 7 8 9 10", None),
+    ("The answer is 45.\n\nWhat is 3 times 8?\nThe answer is 24.", "45"),
+    ("There are 3 trays of 8.\n\nHow many rolls is that in all?\nAnswer: 24", "24"),
+    ("It has 2 parts.\nQ1: Trays? 3.\nQ2: Rolls? 8 each.\nThe answer is 24.", "24"),
     ("Put it in \\boxed{}.", None),
     ("   \n", None),
 ]
@@ -190,6 +206,14 @@ def test_reads_the_committed_number(response, answer):
 )
 def test_compares_by_exact_value(response, target, right):
     assert grade("number", response, target).score == right
+
+
+def test_the_question_may_be_restated_but_not_asked_again():
+    question = "How many rolls are on 3 trays of 8?"
+    restated = f"This takes 1 step.\n\nProblem: {question}\nAnswer: 24"
+    asked_again = f"Answer: 24\n\nQuestion: {question} And on 4?\nAnswer: 32"
+    for response in (restated, asked_again):
+        assert grade("number", response, "24", question=question).score == 1
 
 
 def test_a_scale_word_is_a_unit_where_the_question_says_so():

@@ -32,7 +32,7 @@ class NoAnswer(Enum):
 def markers(*, firm: str = "(?!)", tentative: str = "(?!)") -> re.Pattern[str]:
     """The markers of every kind of answer, and those given. An answer starts where one ends."""
     return re.compile(
-        rf"""(?P<box>{BOX_OPEN})|<(?:final_)?answer>|^\ {{0,3}}\#{{4}}\ ?(?=[^\sA-Za-z\#*])
+        rf"""(?P<box>{BOX_OPEN})|<(?:final_)?answer>|^\ {{0,3}}\#{{4}}\ ?(?:\*\*)?(?=[^\sA-Za-z\#*])
             (?!\d{{1,2}}[.):]\ +[*A-Za-z])|(?<=\S\ )\#{{4}}\ (?=[-\d])
         |(?<![a-z])(?P<final>final[\ _])?ans(?:wer)?\b
             (?:\ (?:to|for)\ (?:th\w+|your)\ (?:\w+\ )?(?:question|problem|puzzle)|\ here|,\ \w+,)?
@@ -44,7 +44,8 @@ def markers(*, firm: str = "(?!)", tentative: str = "(?!)") -> re.Pattern[str]:
         |(?:الجواب|الإجابة)(?:\ هو|\ هي|:)
         |\b(?:respuesta|resposta|réponse|antwort|risposta|jawaban(?:nya)?)
             (?:\ (?:final|correct|corret)\w{{0,2}})?(?:\ ?:|\ (?:es|é|est|ist|lautet|è|adalah)\b)
-        |{firm}|(?P<tentative>{tentative})""",
+        |\b(?:i|we)(?:'ll|\ will)?\ (?:go\ with|settle\ on)\b|\bi(?:'ll|\ will)?\ (?:choose|pick)\b
+        |{firm}|(?P<tentative>\bi(?:'d|\ would)\ (?:say|choose|pick|go\ with)\b|{tentative})""",
         _FLAGS,
     )
 
@@ -52,15 +53,17 @@ def markers(*, firm: str = "(?!)", tentative: str = "(?!)") -> re.Pattern[str]:
 _NEW_CLAUSE = re.compile(r"\b(?:so|therefore|thus|hence|but|however)\b|;", _FLAGS)
 _DISOWNED = re.compile(
     r"""\b(?:wrong|incorrect|mistaken|tempting|naive|common|previous|earlier|initial|original
+        |thought(?:\ that)?\ the
         |(?:check|verif|confirm|test)\w*\ (?:the|our|my|this|your)
         |(?:not|n't)\ (?:think|believe|mean|say|true)(?:\ that)?\ the)\W{1,3}\Z""",
     _FLAGS,
 )
 _COUNTERFACTUAL = re.compile(r"\b(?:would|otherwise|for\ comparison)\b|\A\W{0,4}had\b", _FLAGS)
 _SUPPOSED = re.compile(
-    r"""\b(?:if|unless|whether|suppos\w+|assuming|otherwise|tempt\w+|at\ first|initially|thought
+    r"""\b(?:if|unless|whether|suppos\w+|assuming|otherwise|tempt\w+|at\ first|initially|note
         |(?:might|may|could|would|often|people|some|many|students)\ (?:\w+\ )?
-            (?:think|say|guess|assume|believe|claim|argue)|for\ example|e\.g)\b|\A\W{0,4}had\b""",
+            (?:think|say|guess|assume|believe|claim|argue)|for\ example|e\.g)\b
+    |\A\W{0,4}had\b|\A\ ?\((?![^()]*\))|\bthis\ \Z""",
     _FLAGS,
 )
 _BETWEEN_BOXES = re.compile(
@@ -68,19 +71,21 @@ _BETWEEN_BOXES = re.compile(
     r"|[a-z](?:_\{?\d\}?)? ?=){0,30}"
 )
 _RIVAL = re.compile(
-    r"""(?:[.,;(\n]\W{0,4}or|\b(?:but|though|although|alternatively),?(?=\ (?:it|maybe|perhaps))
+    r"""\.\ or(?=\ \W?\w{1,9}\W?(?:[.?]|\Z))|\bif\ [^.\n]{1,60},\ or\b
+        |(?:[.,;(\n]\W{0,4}or|\b(?:but|though|although|alternatively),?(?=\ (?:it|maybe|perhaps))
         |[.,;]\ (?=it\ (?:could|might|may)\ also))
         ,?(?:\ (?:maybe|perhaps|possibly)|\ it\ (?:could|might|may)(?:\ also|\ well)?\ be)""",
     _FLAGS,
 )
 _CUE = re.compile(
-    r"""\b(?:(?P<retraction>(?:that|this|which)(?:'s|\ is|\ was)\ (?:wrong|incorrect|a\ mistake
+    r"""\b(?:(?P<retraction>(?:that|this)(?:'s|\ is|\ was)\ (?:wrong|incorrect|a\ mistake
             |not\ (?:right|correct))|scratch\ that|i\ was\ wrong|i\ take\ (?:that|it)\ back)
         |(?P<admission>(?:i|we)(?:'ve|\ have)?\ (?:made\ an?\ (?:\w+\ )?(?:mistake|error|slip)
             |mis(?:count|read|calculat|sed)\w*|forgot|overlooked|double.counted)
+            |i\ (?:see|found)\ (?:an?|the|my)\ (?:error|mistake)|(?:it's|it\ is|are)(?=\ actually)
             |my\ (?:mistake|bad)|oops|whoops|on\ (?:second\ thoughts?|reflection))
         |(?<![a-z]\ )(?P<doubt>(?:but\ |no,?\ |oh,?\ )?wait(?=\ ?[-,.!:—]|\ no)|hold\ on
-            |correction(?=\W{0,2}:))
+            |(?:correction|edit)(?=\W{0,2}:)|let\ me\ re(?:count|calculate|compute|do|consider))
         |(?<![a-z]\ )(?:actually|sorry|no(?=[,!:—])|rather(?=,))|or\ rather|i\ meant?|make\ that
         )\b|等等|不对|更正""",
     _FLAGS,
@@ -126,7 +131,12 @@ def committed_answer(response: str, question: str, reader: Reader[T]) -> T | NoA
     if visible is None:
         return NoAnswer.UNFINISHED
     text = reader.prepare(mark_boxes(standard_script(visible)))
-    text = own_turn(text, question, lambda before: _answer_in(before, reader) is not None)
+    text = own_turn(
+        text,
+        question,
+        concludes=lambda before: _answer_in(before, reader) is not None,
+        commits=lambda before: _marked_answer(before, reader) is not None,
+    )
     answer = _answer_in(text, reader)
     return NoAnswer.ABSENT if answer is None else answer
 
@@ -137,21 +147,29 @@ def revises(text: str) -> bool:
 
 
 def _answer_in(text: str, reader: Reader[T]) -> T | NoAnswer | None:
-    tentative: tuple[T | NoAnswer, int] | None = None
+    answer = _marked_answer(text, reader)
+    return reader.implied(text) if answer is None else answer
+
+
+def _marked_answer(text: str, reader: Reader[T]) -> T | NoAnswer | None:
+    tentative: tuple[T | NoAnswer, re.Match[str]] | None = None
     for marker in reversed(deque(reader.markers.finditer(text), _MOST_MARKERS)):
         lead = _NEW_CLAUSE.split(sentence_so_far(text, marker.start()))[-1]
         if _DISOWNED.search(lead) or (answer := _read(text, marker, reader)) is None:
             continue
         doubtful = (_COUNTERFACTUAL if marker["box"] else _SUPPOSED).search(lead)
         if doubtful or marker["unsure"] or marker["tentative"] is not None:
-            tentative = tentative or (answer, marker.end())
-        elif tentative and _overturns(text[marker.end() : tentative[1]]):
+            if tentative is None:
+                tentative = answer, marker
+            elif marker["unsure"] and tentative[1]["unsure"] and answer != tentative[0]:
+                tentative = NoAnswer.HEDGED, tentative[1]
+        elif tentative and (
+            answer is NoAnswer.HEDGED or _overturns(text[marker.end() : tentative[1].end()])
+        ):
             break
         else:
             return _revised(answer, text[marker.end() :], reader)
-    if tentative:
-        return _revised(tentative[0], text[tentative[1] :], reader)
-    return reader.implied(text)
+    return _revised(tentative[0], text[tentative[1].end() :], reader) if tentative else None
 
 
 def _read(text: str, marker: re.Match[str], reader: Reader[T]) -> T | NoAnswer | None:
@@ -165,6 +183,8 @@ def _read(text: str, marker: re.Match[str], reader: Reader[T]) -> T | NoAnswer |
     answer = reader.stated(window)
     if answer is None and GIVING_UP.match(sentence):
         return NoAnswer.ABSENT
+    if answer is None and sentence.startswith("that "):
+        return reader.implied(sentence)
     if answer is None and marker["final"] and BOX_OPEN not in text and ":" in marker[0]:
         return reader.implied(window.lstrip(":*_ \n").partition("\n\n")[0])
     return answer
@@ -188,7 +208,7 @@ def _overturns(text: str) -> bool:
 
 def _revised(answer: T | NoAnswer, after: str, reader: Reader[T]) -> T | NoAnswer:
     """`answer`, or what the text from its marker onward makes of it."""
-    if len(after) < 12:
+    if len(after) < 8:
         return answer
     cues = list(_CUE.finditer(after))
     if not cues:

@@ -49,6 +49,8 @@ _DENIED = re.compile(r"(?:\bnot|n't|instead\ of|rather\ than)(?:\ be)?[\ *]+\Z",
 _LABELS_SOMETHING = re.compile(r"(?:st|nd|rd|th)\b|-[a-z]", _FLAGS)
 _BOLD = re.compile(r"\*\*([^*]{1,80})\*\*")
 _LIST_NUMBER = re.compile(r"\W{0,5}(?:step\ )?\d{1,2}[.):]\W{0,3}\Z", _FLAGS)
+_OPENS_WITH_A_NUMBER = re.compile(r"\s{0,9}\**-?\d[\d.,]{0,30}(?<!\.)\**(?=\n\n[A-Z][^=]*\Z)")
+_MERE_CANDIDATES = re.compile(r"(?:\d{1,2} ){3,}\d+\.?|or \S+", re.IGNORECASE)
 _PRONOUN = re.compile(
     r"(?:no|this|that|the|which|any|each)\ one\b|one\ (?:of|\w+\ (?:to|is))", _FLAGS
 )
@@ -56,7 +58,7 @@ _PRONOUN = re.compile(
 
 class NumberReader(Reader[Quantity]):
     markers = markers(
-        firm=r"^(?-i:A):|\bfinal\ (?:result|value)(?:\ is\b|:)",
+        firm=r"^(?-i:A):|\b(?:final|correct)\ (?:result|value|total|count|number)(?:\ is\b|:)",
         tentative=r"""(?<![\w.,/-])(?=-?\d[\d.,/]{0,30}[*%\ ]{1,4}is\ (?:the|my|our)
             \ (?:final\ |correct\ |right\ )?answer)""",
     )
@@ -87,6 +89,8 @@ class NumberReader(Reader[Quantity]):
         return answers[0] if answers else None
 
     def implied(self, text: str) -> Quantity | NoAnswer | None:
+        if opening := _OPENS_WITH_A_NUMBER.match(text):
+            return self.stated(opening[0])
         sentences = list(closing_sentences(text))
         for sentence in sentences:
             if GIVING_UP.search(sentence) and not re.search(r"\b(?:but|so)\b", sentence):
@@ -156,6 +160,8 @@ def _concluded(sentence: str) -> Quantity | NoAnswer | None:
     """The number that a sentence arrives at."""
     if not any(map(str.isdecimal, sentence)):
         return None
+    if _MERE_CANDIDATES.fullmatch(sentence):
+        return NoAnswer.HEDGED
     claim = _PARENTHESIS.sub("", sentence)
     if not _CONSEQUENCE.search(claim, 4):
         claim = _REASON.split(claim)[0]

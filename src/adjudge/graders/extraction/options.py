@@ -27,9 +27,14 @@ _NOT_A_WORD = re.compile(
 )
 _AFTER_LETTER = re.compile(r"""[()\]}*_"'.:,\ -]{0,8}""")
 _ROW_OF_LETTERS = re.compile(r"\W{0,4}(?:[A-Z][.)]? \(?){2,}[A-Z][.)]?(?:\n|\Z)")
+_NEXT_ANSWER = r"\W{1,4}(?i:(?:the )?answer(?: is)?)\W{1,4}"
+_EVERY_OPTION_IN_TURN = re.compile(
+    rf"(?i:answer(?: is)?)\W{{1,4}}A{_NEXT_ANSWER}B{_NEXT_ANSWER}C(?:{_NEXT_ANSWER}[D-Z]\b)*"
+)
 _LINK = re.compile(
     r"""[)\]}*_"'\ ]{0,6}(?:\((?!or\b)[^()\n]{1,80}\)\ ?)?
-    (?:(?P<firm>[,(]?\s?(?:and/or|or\b|/|或者?|还是))|,?\ ?(?:and\b|&|和)|,)""",
+    (?:(?P<firm>[,(]?\s?(?:and/or|or\b|/|或者?|还是))
+    |,?\ ?(?:and\b|&|和)|,)""",
     _FLAGS,
 )
 _ENDS_LIST = re.compile(
@@ -44,7 +49,8 @@ _REJECTS = re.compile(
 )
 _NAMED = re.compile(
     r"(?:\b(?i:option|choice)\ [*(]{0,3}|(?<![\w)\]}])\((?=[A-Z]\))|\*\*\(?(?=[A-Z][.):*])"
-    r"|(?:\b(?i:is|it's|be|so|thus|therefore|hence|leaves|with|or)|:),?\ (?=[A-Z](?:[.)]|\Z|\ or\ )))"
+    r"|(?:\b(?i:is|it's|be|so|think|thus|therefore|hence|leaves|with|or)|:)"
+    r",?\ (?=[A-Z](?:[.)]|\Z|\ or\ )))"
     r"([A-Z])(?![A-Za-z\d])",
     re.VERBOSE,
 )
@@ -52,6 +58,7 @@ _HEADS_LINE = re.compile(r"^[-*_#\ ]{0,6}\(?([A-Z])[.):]", re.MULTILINE | re.VER
 _OPTION_LINE = re.compile(r"^[ \t]*\(?([A-Z])[.):][ \t]+(\S.*)$", re.MULTILINE)
 _CYRILLIC_OR_GREEK = re.compile(r"\b[АВСЕΑΒΕ]\b(?! [^\W\d])")
 _AS_LATIN = dict(zip("АВСЕΑΒΕ", "ABCEABE", strict=True))
+_ANSWER_LABEL = re.compile(r"\AA: (?=\(?[A-Z]\b|Let|We )")  # As in "Q: ... A: ...".
 _SHORT_REPLY = 300
 
 
@@ -72,11 +79,11 @@ class OptionReader(Reader[str]):
     markers = markers(
         firm=r"""\b(?:correct|right|best|final|my)\ (?:option|choice|letter|one|response|statement)
                 [*_]{0,2}(?:\ is\b|:)
-            |\b(?:i|we)(?:'ll|'d|\ will|\ would)?\ (?:choose|pick|select|go\ with)\b|故选|应选
+            |\b(?:i|we)\ (?:choose|select)\b|故选|应选|\A选
             |"(?:choice|option)":""",
         tentative=r"""\b(?:the|closest|nearest|likely|appropriate|accurate)\ (?:option|choice|match)
                 \ (?:is|would\ be)\b
-            |\b(?:closest\ to|corresponds\ to|matches|going\ with|i(?:'d|\ would)\ say)(?=\ )
+            |\b(?:closest\ to|corresponds\ to|matches|going\ with)(?=\ )
             |(?<![\w(])(?<!or\ )(?<!and\ )(?=\(?(?-i:[A-Z])[)*]{0,3}(?:\ \([^()\n]{1,60}\))?
                 \ is\ (?:the\ )?(?:correct|right|best|(?:final\ )?answer)\b)""",
     )
@@ -88,7 +95,7 @@ class OptionReader(Reader[str]):
     def prepare(self, text: str) -> str:
         if not text.isascii():
             text = _CYRILLIC_OR_GREEK.sub(lambda letter: _AS_LATIN[letter[0]], text)
-        return plain(text)
+        return _EVERY_OPTION_IN_TURN.sub("Answer: A, B, C", plain(text))
 
     def stated(self, text: str) -> str | NoAnswer | None:
         if _ROW_OF_LETTERS.match(text):
@@ -109,18 +116,23 @@ class OptionReader(Reader[str]):
         return NoAnswer.HEDGED if len(answers) > 1 else next(iter(answers), None)
 
     def implied(self, text: str) -> str | NoAnswer | None:
-        text = text.strip()
-        heads = set(_HEADS_LINE.findall(text))
+        text = _ANSWER_LABEL.sub("", text.strip())
+        heads = _HEADS_LINE.findall(text)
         opening, closing = text[:1000].partition("\n")[0], text.rpartition("\n")[2][:1000]
-        if self._is_one_option(closing) and (len(heads) < 2 or self._stands_apart(text, closing)):
+        is_list = len(set(heads)) > 1
+        if self._is_one_option(closing) and (not is_list or self._stands_apart(text, closing)):
             return self.stated(closing)
-        if len(heads) < 2 and self._opens_with_option(opening):
+        # A list of the options runs from A; a verdict above one is set off by an empty line.
+        is_verdict = text.startswith("\n\n", len(opening))
+        if (not is_list or (is_verdict and heads[:2] != ["A", "B"])) and self._opens(opening):
             return self.stated(opening)
         for sentence in list(closing_sentences(text))[:2]:
             if GIVING_UP.search(sentence) and " but " not in sentence:
                 return NoAnswer.ABSENT
-            if sentence.endswith("?") or (len(heads) > 1 and _HEADS_LINE.match(sentence)):
+            if sentence.endswith("?") or (is_list and _HEADS_LINE.match(sentence)):
                 return None
+            if self._is_one_option(sentence) and len(sentence) < 6 and text.endswith(sentence):
+                return self.stated(sentence)
             if named := self._named_in(sentence, by_text=len(text) <= _SHORT_REPLY and not heads):
                 return named.pop() if len(named) == 1 else NoAnswer.HEDGED
         return None
@@ -184,7 +196,7 @@ class OptionReader(Reader[str]):
 
     def _is_one_option(self, line: str) -> bool:
         found = self._option_at(line, 0)
-        return found is not None and not any(map(str.isalnum, line[found[1] :]))
+        return found is not None and not line[found[1] :].strip(" .!*_)]}>\"'")
 
     def _stands_apart(self, text: str, closing: str) -> bool:
         """Whether the last line is a verdict on the options above it, not the last of them."""
@@ -193,7 +205,7 @@ class OptionReader(Reader[str]):
             closing
         )
 
-    def _opens_with_option(self, line: str) -> bool:
+    def _opens(self, line: str) -> bool:
         found = self._option_at(line, 0)
         if found is None:
             return False
@@ -204,7 +216,8 @@ class OptionReader(Reader[str]):
 
     def _named_in(self, sentence: str, *, by_text: bool) -> set[str]:
         """The options that `sentence` names without rejecting them."""
-        clauses = re.split(r"[;,] (?!or\b)| but | because | since ", sentence)
+        claim = re.split(r"(?<=\w),? (?:because|since) ", sentence)[0]
+        clauses = re.split(r"[;,] (?!or\b)| but ", claim)
         clauses = [clause for clause in clauses if not _REJECTS.search(clause)]
         named = {letter for clause in clauses for letter in _NAMED.findall(clause)}
         if named and (pair := re.search(r"\b([A-Z])\)? (?:or|and) \(?([A-Z])\b", sentence)):

@@ -14,7 +14,8 @@ _REMARK = re.compile(
         |(?:to\ |quick\ |sanity\ |double.)?(?:check|verif|confirm)\w*|(?:would|do)\ you
         |(?:i|we|you)(?:'ve|\ have|\ can)?\ (?:double.)?(?:check|verif|confirm|hope)\w*
         |i(?:'m|\ am)\ (?:about\ )?\d+%|(?:this|that|it)\ (?:took|matches|agrees|confirms)
-        |see\ (?:step|page|section|chapter))(?![a-z])""",
+        |(?:that|this)(?:'s|\ is)\ \S+\ (?:\w+\ )?(?:more|less|fewer)\ than
+        |i\ (?:used|did\ (?:it|this)\ in)|see\ (?:step|page|section|chapter))(?![a-z])""",
     re.IGNORECASE | re.VERBOSE,
 )
 _APPENDIX = re.compile(

@@ -14,7 +14,8 @@ _NEW_QUESTION = re.compile(
         (?:(?:next|new|another|bonus|follow-up|practice|similar)\ )?
             (?:question|problem|exercise|q|问题|题目|pregunta|frage)
             (?:\ ?\#?\d{1,4}[*_]{0,2}(?:[:.)]|$)|[*_]{0,2}\ ?[:\]])
-        |(?:human|user|instruction|example\ \d{1,3})[*_]{0,2}:
+        |(?-i:Q)\.\ |(?:here(?:'s|\ is)|now\ for|let's\ try)\ (?:another|the\ next|a\ new)
+            \ (?:question|problem)|(?:human|user|instruction|example\ \d{1,3})[*_]{0,2}:
         |the\ following\ are\ multiple.choice|<\|(?:im_start|user)\|>|inst\])
     |^\#{1,4}\ (?:question|problem)\ ?$
     |(?<=[.!]\ )(?:(?:next|new|another)\ (?:question|problem)|(?-i:Question|Q))\ ?\d{0,3}:)""",
@@ -22,15 +23,22 @@ _NEW_QUESTION = re.compile(
 )
 # A question without a heading gives itself away by the answer label or options that follow it.
 _UNHEADED_QUESTION = re.compile(
-    r"\n\n(?!(?i:wait|but|hmm|is th|so\b|what is the (?:final )?answer))[^\n]{15,600}\?[ \n]{1,4}"
-    r"(?:Answer:|Solution:|Options:|A:|\(?A[.)] )"
+    r"\n\n(?!(?i:wait|but|hmm|did|is th|so\b|what is the (?:final )?answer))"
+    r"[^\n]{10,600}\?[ \n]{1,4}"
+    r"(?:The answer is|Answer:|Solution:|Options:|A:|\(?A[.)] )"
 )
+_FIRST_OF_SEVERAL = re.compile(r"[A-Za-z] ?#?1\b")
 _WORD = re.compile(r"\w+")
 _LONGEST_PREAMBLE = 200
 
 
-def own_turn(text: str, question: str, has_answer: Callable[[str], bool]) -> str:
-    """`text` up to the first question that is neither a restatement nor the opening."""
+def own_turn(
+    text: str, question: str, *, concludes: Callable[[str], bool], commits: Callable[[str], bool]
+) -> str:
+    """`text` up to the first question that the model made up.
+
+    A heading ends a reply that `concludes` anything; a bare question only one that `commits`.
+    """
     if "<" in text and (end := _END_OF_TURN.search(text)) and text[: end.start()].strip():
         text = text[: end.start()]
     if "\n" not in text and ":" not in text:
@@ -39,14 +47,19 @@ def own_turn(text: str, question: str, has_answer: Callable[[str], bool]) -> str
         before = text[: heading.start()].rstrip()
         if not before or before.endswith(":"):
             continue
+        if commits(before):
+            text = before
+            break
+        if _FIRST_OF_SEVERAL.search(heading[0]):  # The reply numbers its own steps.
+            break
         if _restates(text[heading.end() : heading.end() + 300], question):
             continue
-        if len(before) > _LONGEST_PREAMBLE or GIVING_UP.search(before) or has_answer(before):
+        if len(before) > _LONGEST_PREAMBLE or GIVING_UP.search(before) or concludes(before):
             text = before
             break
     if "?" in text and (asked := _UNHEADED_QUESTION.search(text)):
         before = text[: asked.start()]
-        if not _restates(asked[0], question) and has_answer(before):
+        if not _restates(asked[0], question) and (commits(before) or len(before.split()) == 1):
             return before
     return text
 

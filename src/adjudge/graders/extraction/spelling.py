@@ -29,7 +29,7 @@ _DECORATION = re.compile(
     rf"{_CURRENCY}|\\[()\[\],;:! ]|\\(?:left|right|quad|qquad|displaystyle|bf|rm)(?![A-Za-z])"
     r"|\\(?:begin|end)\{[a-z]{1,12}\*?\}|</?(?:b|strong|em|i|u|p|code|span)>|`|&nbsp;"
 )
-_CALCULATOR_NOTE = re.compile(r"<<[^<>\n]{0,200}>>")
+_CALCULATOR_NOTE_OR_STRUCK_OUT = re.compile(r"<<[^<>\n]{0,200}>>|~~[^~\n]{1,200}~~")
 _SPACES = re.compile(r"[ \t]{2,}|\t")
 
 
@@ -88,6 +88,6 @@ def plain(text: str) -> str:
     """`text` without math delimiters, fonts, currency signs and GSM8K's calculator notes."""
     if "\\" in text or "{" in text:
         text = unstyled(text).replace("\\%", "%").replace("\\*", "*").replace("\\approx", "≈")
-    if "<<" in text:
-        text = _CALCULATOR_NOTE.sub("", text)
+    if "<<" in text or "~~" in text:
+        text = _CALCULATOR_NOTE_OR_STRUCK_OUT.sub("", text)
     return _SPACES.sub(" ", _DECORATION.sub(" ", _SIGNED_CURRENCY.sub("", text)))

@@ -51,7 +51,8 @@ _REWRITES: list[tuple[re.Pattern[str], Any]] = [
     ]
 ]
 _BARE_UNIT = re.compile(
-    rf"(?:(?<=[\d}}])|(?<=\\pi))(?: {_NOT_A_UNIT}(?:(?=[a-z]*[aeiou])[a-z]{{4,}}|{_ABBREVIATIONS})\b\.?)"
+    rf"(?:(?<=[\d}}])|(?<=\\pi))"
+    rf"(?: {_NOT_A_UNIT}(?:(?=[a-z]*[aeiou])[a-z]{{4,}}|{_ABBREVIATIONS})\b\.?)"
     r"{1,3}(?:\^\{?\d\}?)?\Z"
 )
 _LAYOUT = re.compile(r"\\\\|&|\\(?:begin|end)\{(?:align|gather)\w*\*?\}")

@@ -1,0 +1,80 @@
+"""Time to grade a reply, and how it grows with a degenerate reply's length.
+
+    python benchmarks/answer_grading.py --peers PYTHON [--quick]
+
+PYTHON is an interpreter that has math-verify.
+"""
+
+import asyncio
+import json
+import subprocess
+import time
+
+from harness import DATA, parser
+
+from adjudge.core.attempts import Attempt
+from adjudge.core.items import Item
+from adjudge.graders.registry import find_grader
+from adjudge.tables import read_table
+
+SHORT = [
+    ("number", "The answer is 42.", "42"),
+    ("choice", "Answer: B", "B"),
+    ("math", r"So $\boxed{42}$.", "42"),
+]
+REPEATED = ["1,", " ", "{", r"\boxed{", r"\boxed{1} ", "The answer is ", "Wait, ", "$", "(A) or "]
+PEER = """
+import json, sys, time
+from math_verify import parse, verify
+pairs = json.load(sys.stdin)
+started = time.perf_counter()
+for response, target in pairs:
+    verify(parse(f"${target}$"), parse(response))
+print(time.perf_counter() - started)
+"""
+
+
+def main():
+    options = parser(__doc__).parse_args()
+    times, length = (500, 20_000) if options.quick else (10_000, 200_000)
+    for name, response, target in SHORT:
+        each = seconds(name, [(response, target)] * times) / times
+        growth = max(
+            seconds(name, [(text * (4 * length // len(text)), target)])
+            / seconds(name, [(text * (length // len(text)), target)])
+            for text in REPEATED
+        )
+        print(
+            f"{name}: {each * 1e6:.0f} µs a short reply; 4x the length takes {growth:.1f}x at most"
+        )
+
+    rows = read_table(DATA / "math500" / "test.jsonl").rows
+    pairs = [(row.required("solution"), row.required("answer")) for row in rows]
+    pairs = pairs[:100] if options.quick else pairs
+    ours = seconds("math", pairs)
+    print(f"{len(pairs)} MATH-500 solutions: {ours:.2f} s")
+    if options.peers:
+        peer = subprocess.run(
+            [options.peers, "-c", PEER], input=json.dumps(pairs), capture_output=True, text=True
+        )
+        if peer.returncode:
+            print("math-verify did not run in the peers' interpreter")
+        else:
+            print(f"math-verify takes {float(peer.stdout) / ours:.1f} times as long")
+
+
+def seconds(name, pairs):
+    async def timed():
+        grader = find_grader(name)
+        started = time.perf_counter()
+        for response, target in pairs:
+            await grader.grade(Item("q", "?", target), Attempt("s", "q", 0, response))
+        taken = time.perf_counter() - started
+        await grader.close()
+        return taken
+
+    return asyncio.run(timed())
+
+
+if __name__ == "__main__":
+    main()
