@@ -6,17 +6,14 @@ PYTHON is an interpreter that has human-eval. That harness runs programs unconfi
 only the canonical solutions.
 """
 
-import argparse
 import asyncio
 import json
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from collections import Counter, defaultdict
 from math import comb
 from pathlib import Path
+
+from harness import ADJUDGE, DATA, measure, parser
 
 from adjudge.core.attempts import Attempt
 from adjudge.graders.code import CodeGrader
@@ -24,8 +21,6 @@ from adjudge.sandbox import Sandbox
 from adjudge.suites.benchmarks import humaneval
 from adjudge.tables import read_table
 
-CHECKOUT = Path(__file__).parent.parent
-DATA = Path(os.environ.get("ADJUDGE_TEST_DATA", CHECKOUT.parent / "shared" / "data"))
 PROBLEMS = DATA / "humaneval" / "HumanEval.jsonl.gz"
 CODEGEN = DATA / "humaneval-codegen16b-100-samples" / "samples.jsonl_results.jsonl.gz"
 CODEGEN_PASS_AT = {1: 0.2212, 10: 0.5038, 100: 0.7378}
@@ -38,11 +33,9 @@ assert evaluate(samples, k=[1], n_workers=int(workers), problem_file=problems)["
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--peers", metavar="PYTHON", default=os.environ.get("ADJUDGE_PEERS_PYTHON"))
-    parser.add_argument("--quick", action="store_true")
-    parser.add_argument("--only", choices=["speed", "codegen"])
-    options = parser.parse_args()
+    flags = parser(__doc__)
+    flags.add_argument("--only", choices=["speed", "codegen"])
+    options = flags.parse_args()
     if options.only != "codegen":
         speed(options.peers, copies=1 if options.quick else 20)
     if options.only != "speed":
@@ -64,27 +57,20 @@ def speed(peers, copies):
         path = Path(folder, "samples.jsonl")
         path.write_text("".join(json.dumps(sample) + "\n" for sample in samples))
         grade = ["grade", "humaneval", path, "--data", PROBLEMS, "--out", Path(folder, "run")]
-        output, wall, cpu = timed([sys.executable, "-m", "adjudge", *grade, "--json"], len(samples))
-        assert json.loads(output)["systems"][0]["metrics"]["mean"]["value"] == 1
-        print(f"  adjudge     wall {wall:5.2f}  CPU {cpu:5.2f}")
+        ours = measure([*ADJUDGE, *grade, "--json"])
+        assert json.loads(ours.output)["systems"][0]["metrics"]["mean"]["value"] == 1
+        show("adjudge", ours, len(samples))
         if not peers:
             print("  human-eval  not measured: give --peers or ADJUDGE_PEERS_PYTHON")
             return
-        command = [peers, "-c", PEER, path, PROBLEMS, Sandbox.size()]
-        _, peer_wall, peer_cpu = timed(command, len(samples))
-    print(f"  human-eval  wall {peer_wall:5.2f}  CPU {peer_cpu:5.2f}")
-    print(f"  ratio       wall {peer_wall / wall:5.2f}  CPU {peer_cpu / cpu:5.2f}")
+        theirs = measure([peers, "-c", PEER, path, PROBLEMS, Sandbox.size()])
+    show("human-eval", theirs, len(samples))
+    print(f"  ratio       wall {theirs.wall / ours.wall:5.2f}  CPU {theirs.cpu / ours.cpu:5.2f}")
 
 
-def timed(command, programs):
-    before, started = os.times(), time.perf_counter()
-    ended = subprocess.run(list(map(str, command)), capture_output=True, text=True)
-    wall, after = time.perf_counter() - started, os.times()
-    if ended.returncode:
-        sys.exit(ended.stderr)
-    cpu = after.children_user + after.children_system
-    cpu -= before.children_user + before.children_system
-    return ended.stdout, 1000 * wall / programs, 1000 * cpu / programs
+def show(name, measured, programs):
+    wall, cpu = 1000 * measured.wall / programs, 1000 * measured.cpu / programs
+    print(f"  {name:10}  wall {wall:5.2f}  CPU {cpu:5.2f}")
 
 
 def codegen(every):

@@ -1,6 +1,8 @@
 """Each limit, with harmless programs, on files and listeners that the test itself sets up."""
 
 import ast
+import asyncio
+import gc
 import os
 import shutil
 import signal
@@ -15,7 +17,7 @@ import pytest
 
 import adjudge
 from adjudge.core.errors import InputError
-from adjudge.sandbox import SandboxFailure, proof
+from adjudge.sandbox import Sandbox, SandboxFailure, proof
 from adjudge.sandbox.unconfined import Unconfined
 
 REFUSED = "PermissionError"
@@ -237,6 +239,21 @@ def test_nothing_is_left_when_adjudge_is_killed(tmp_path):
             host.kill()
     eventually(lambda: not is_alive(worker) and not is_alive(program))
     assert not list(tmp_path.iterdir())
+
+
+def test_an_interrupted_job_ends_at_once_and_in_silence(caplog):
+    async def interrupt():
+        sandbox = Sandbox()
+        await sandbox.open()
+        job = proof.EMPTY_JOB._replace(program="import time; time.sleep(900)", seconds=900)
+        with pytest.raises(TimeoutError):
+            await asyncio.wait_for(sandbox.run(job), 0.1)
+        sandbox.close()
+        await asyncio.sleep(0.01)
+
+    asyncio.run(interrupt())
+    gc.collect()
+    assert not caplog.records
 
 
 OTHER_HOST = """

@@ -47,8 +47,11 @@ class Sandbox:
         if (running := self._running.get(key)) is None:
             running = self._running[key] = self._threads.submit(self._run, key, job)
             running.add_done_callback(lambda _: self._running.pop(key, None))
+        waiting = asyncio.wrap_future(running)
+        # After Ctrl-C nobody asks how the job failed, and asyncio would print it as a traceback.
+        waiting.add_done_callback(lambda ended: ended.cancelled() or ended.exception())
         # Others may be waiting for the same job, so one caller's cancellation must not end it.
-        return await asyncio.shield(asyncio.wrap_future(running))
+        return await asyncio.shield(waiting)
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
