@@ -43,13 +43,14 @@ class EarlyStop(Struct, frozen=True):
 
 
 class RunSummary(Compared, kw_only=True):
-    """`out` is the run folder, and `along` the tag for `score --along`, if the suite has one."""
+    """`out` is the run folder; `along` and `split` are the suite's tags for those flags."""
 
     suite: str
     out: str
     usage: list[Spending]
     early_stop: EarlyStop | None = None
     along: str | None = None
+    split: str | None = None
 
 
 def summarise_run(
@@ -70,6 +71,7 @@ def summarise_run(
         usage=[spending(system) for system in systems],
         early_stop=stop,
         along=suite.along,
+        split=suite.split,
         warnings=results.warnings,
     )
     if any(system.open_ended for system in systems) and not any(s.outcomes for s in systems):

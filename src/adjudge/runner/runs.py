@@ -102,7 +102,7 @@ async def run_suite(
     helpers = {name: find_provider(model) for name, model in suite.helpers.items()}
     if options.budget is not None:
         _require_prices([*systems.values(), *helpers.values()])
-    items = draw(suite.items, options.seed, options.limit)
+    items = draw(suite.items, options.seed, options.limit, suite.whole_clusters)
     check_gradable(suite, grader, items)
     prompts = hash_prompts(suite, items)
     parts = suite, systems, helpers, options.seed, options.concurrency

@@ -7,15 +7,22 @@ from adjudge.core.hashing import digest
 from adjudge.core.items import Item
 
 
-def draw(items: Sequence[Item], seed: int, limit: int | None = None) -> list[Item]:
+def draw(
+    items: Sequence[Item], seed: int, limit: int | None = None, whole_clusters: bool = False
+) -> list[Item]:
     """A random sample in random order, with the items of a cluster side by side.
 
     An item's place follows from the seed and its id alone, so a larger sample holds a smaller one.
     """
-    sample = sorted(items, key=lambda item: digest(seed, item.id))[:limit]
+    sample = sorted(items, key=lambda item: digest(seed, item.id))
+    if not whole_clusters:
+        sample = sample[:limit]
     if any(item.cluster is not None for item in sample):
         sample.sort(key=lambda item: digest(seed, "unit", _unit(item)))
-    return sample
+    end = min(limit or len(sample), len(sample))
+    while end < len(sample) and _unit(sample[end]) == _unit(sample[end - 1]):
+        end += 1
+    return sample[:end]
 
 
 def units(drawn: Sequence[Item]) -> list[list[Item]]:

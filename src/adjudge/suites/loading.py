@@ -44,7 +44,7 @@ def load_suite(
     found: Any = _look_up(wanted) if isinstance(wanted, str) else wanted
     label = wanted if isinstance(wanted, str) else "the suite"
     if callable(found):
-        found = _build(found, label, data, options or {})
+        found = _build(found, label, data, options or {}, columns)
     elif data is not None or options:
         raise InputError(f"{label} takes no {'--option' if options else '--data'}")
     suite = copy.copy(_as_suite(found, label, columns))
@@ -89,22 +89,27 @@ def _build(
     label: str,
     data: str | os.PathLike[str] | None,
     options: Mapping[str, Any],
+    columns: Mapping[str, str] | None,
 ) -> Any:
     parameters = inspect.signature(build).parameters
     hints = get_type_hints(build) if options else {}
+    given = {"data": None if data is None else Path(data), "columns": columns or None}
+    named = [n for n, p in parameters.items() if n not in given and p.kind != p.VAR_KEYWORD]
+    takes_any = any(p.kind == p.VAR_KEYWORD for p in parameters.values())
     arguments = {}
     for written, value in options.items():
         name = written.replace("-", "_")
-        if name not in parameters or name == "data":
-            raise InputError(f"{label}: {unknown('option', name, {*parameters} - {'data'})}")
+        if name not in named and (name in given or not takes_any):
+            raise InputError(f"{label}: {unknown('option', name, named)}")
         try:
             arguments[name] = msgspec.convert(value, hints.get(name, Any), strict=False)
         except msgspec.ValidationError as error:
             raise InputError(f"{label}: the option {name} cannot be {value!r} ({error})") from None
-    if "data" in parameters:
-        arguments["data"] = None if data is None else Path(data)
-    elif data is not None:
-        raise InputError(f"{label} takes no --data")
+    for name, value in given.items():
+        if name in parameters:
+            arguments[name] = value
+        elif value is not None:
+            raise InputError(f"{label} takes no --{name.removesuffix('s')}")
     try:
         return build(**arguments)
     except Exception as error:

@@ -75,6 +75,10 @@ class Suite:
         self.metrics: Sequence[str] = ()
         # The numeric tag along which the results are best read.
         self.along: str | None = None
+        # The tag that tells public items from fresh ones.
+        self.split: str | None = None
+        # Whether a sample takes clusters whole, because their items only make sense together.
+        self.whole_clusters = False
 
     def cautions(self, system: SystemResults) -> list[str]:
         """Warnings that only this suite can draw from a system's results."""

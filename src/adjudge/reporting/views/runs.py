@@ -22,6 +22,8 @@ def run_summary(summary: RunSummary) -> list[Block]:
     out = shlex.quote(summary.out)
     if summary.along:
         blocks.append(Line(f"To see the curve: adjudge score {out} --along {summary.along}"))
+    if summary.split:
+        blocks.append(Line(f"To see the gap: adjudge contamination {out} --split {summary.split}"))
     blocks.append(Line(f"To read the replies: adjudge show {out}"))
     return blocks
 
