@@ -144,6 +144,7 @@ C == \text{(C)}
 \textbf{(B)} != \text{(C)}
 \textbf{(C) } 12 == 12
 073 == 73
+\mathbf{\frac{\sqrt{2}}{2}} == 2^{-1/2}
 10^{10^{10}} != 1
 9^{9^{9^9}} != 9
 2^{2^{2^{2^{2^{2}}}}} != 4
@@ -210,6 +211,7 @@ def test_finds_the_committed_expression(response, target, score):
         r"\boxed{\frac{1}{2",
         r"$\boxed{2}$ or $\boxed{3}$",
         "The answer is $2$ or $3$.",
+        r"It is \boxed{3}, or maybe it is \boxed{2}.",
         "The answer is either 2 or 3.",
         "I cannot solve this with 2 equations.",
     ],

@@ -78,6 +78,7 @@ SPELLINGS = [
     ("## Final Answer\n\n$$42$$\n\nThat used 3 steps.", "42"),
     ("The answer is 42...", "42"),
     ("42.", "42"),
+    ("42 mıllion", "42"),
     ("Answer:\n42. That took 2 steps.", "42"),
     ("\\boxed{\\textbf{42}\\text{ apples}}", "42"),
     ("\\boxed{x = 42}", "42"),

@@ -3,6 +3,7 @@
 import asyncio
 import re
 import unicodedata
+from abc import abstractmethod
 from functools import lru_cache
 
 import regex
@@ -21,44 +22,48 @@ _MATCH_SECONDS = 2.0
 _WORD = r"[^\W_\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\ud7af]"
 
 
-class ExactGrader(Grader):
-    """The whole reply is the target, apart from the white space around it."""
-
-    name = "exact"
-
+class _TextGrader(Grader):
     def check(self, item: Item) -> None:
         target_of(item, self.name)
 
     async def grade(self, item: Item, attempt: Attempt) -> Grade:
-        said = _said(attempt)
-        if isinstance(said, Grade):
-            return said
-        target = _tidy(target_of(item, self.name))
+        text = visible_text(attempt.response)
+        if text is None:
+            return UNFINISHED
+        if not (said := _tidy(text)):
+            return unanswered(NoAnswer.ABSENT)
+        return await self._compare(said, target_of(item, self.name))
+
+    @abstractmethod
+    async def _compare(self, said: str, target: str) -> Grade: ...
+
+
+class ExactGrader(_TextGrader):
+    """The whole reply is the target, apart from the white space around it."""
+
+    name = "exact"
+
+    async def _compare(self, said: str, target: str) -> Grade:
+        target = _tidy(target)
         if said != target and _letters(said) == _letters(target) != "":
             note = "differs from the target only in case, spacing or punctuation"
             return Grade(0.0, answer=said, category="near_miss", note=note)
         return Grade(float(said == target), answer=said)
 
 
-class ContainsGrader(Grader):
+class ContainsGrader(_TextGrader):
     """The reply holds the target as whole words, in any case."""
 
     name = "contains"
 
-    def check(self, item: Item) -> None:
-        target_of(item, self.name)
-
-    async def grade(self, item: Item, attempt: Attempt) -> Grade:
-        said = _said(attempt)
-        if isinstance(said, Grade):
-            return said
-        target = _folded(target_of(item, self.name))
+    async def _compare(self, said: str, target: str) -> Grade:
+        target = _folded(target)
         if _whole_words(target).search(_folded(said)):
             return Grade(1.0, answer=target)
         return Grade(0.0, answer=said)
 
 
-class RegexGrader(Grader):
+class RegexGrader(_TextGrader):
     """The target is a pattern that matches somewhere in the reply."""
 
     name = "regex"
@@ -71,22 +76,13 @@ class RegexGrader(Grader):
             cause = f"is not a regular expression: {one_line(str(error))}"
             raise unusable_target(item, cause) from None
 
-    async def grade(self, item: Item, attempt: Attempt) -> Grade:
-        said = _said(attempt)
-        if isinstance(said, Grade):
-            return said
+    async def _compare(self, said: str, target: str) -> Grade:
         try:
-            found = await _search(_compiled(target_of(item, self.name)), said)
+            found = await _search(_compiled(target), said)
         except TimeoutError:
             note = f"the pattern was still backtracking after {_MATCH_SECONDS:g} s"
             return Grade(None, "error", category="timeout", note=note)
         return Grade(1.0, answer=found[0]) if found else Grade(0.0, answer=said)
-
-
-def _said(attempt: Attempt) -> str | Grade:
-    """The text to compare, or the grade of a reply that has none."""
-    text = visible_text(attempt.response)
-    return UNFINISHED if text is None else _tidy(text) or unanswered(NoAnswer.ABSENT)
 
 
 def _tidy(text: str) -> str:

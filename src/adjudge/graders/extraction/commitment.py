@@ -68,7 +68,7 @@ _SUPPOSED = re.compile(
 )
 _BETWEEN_BOXES = re.compile(
     r"(?:[\s,;$*&]|\\[()\[\],; \\]|\\q?quad|\\text\{|\}|and|or|maybe|possibly|perhaps"
-    r"|[a-z](?:_\{?\d\}?)? ?=){0,30}"
+    r"|(?:(?<=or )|(?<=be )|(?<=ps ))it(?:'s| is| \w+ be)|[a-z](?:_\{?\d\}?)? ?=){0,30}"
 )
 _RIVAL = re.compile(
     r"""\.\ or(?=\ \W?\w{1,9}\W?(?:[.?]|\Z))|\bif\ [^.\n]{1,60},\ or\b

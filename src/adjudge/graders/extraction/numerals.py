@@ -31,7 +31,7 @@ _NUMBER = re.compile(
             |\^(?P<power>{_POWER})
             |\\overline\{{(?P<repeating>\d++)\}}|\.\\overline\{{(?P<repeating2>\d++)\}})?)
     (?:(?P<percent>\ ?%|\ (?i:per\ ?cent)\b)
-      |\ ?(?P<scale>(?i:dozen|hundred|thousand|lakh|crore|[mb]illion|trillion)(?=s?\b)
+      |\ ?(?P<scale>(?ai:dozen|hundred|thousand|lakh|crore|[mb]illion|trillion)(?=s?\b)
         |(?<=\d)k\b(?!/)|千(?![克米瓦])|[万亿]))?""",
     re.VERBOSE,
 )

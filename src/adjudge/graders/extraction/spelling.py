@@ -20,7 +20,7 @@ _BOX_OR_BRACE = re.compile(r"(\\(?:boxed|fbox|framebox)\s{0,9}\{)|\\.|[{}]", re.
 _BRACELESS_BOX = re.compile(r"\\boxed(?![A-Za-z]) ?([^\s{$][^\s$]{0,40}?)(?=\.?(?:[\s$]|\\\)|\Z))")
 _STYLE = re.compile(
     r"\\(?:text(?:bf|it|rm|tt|sf|normal)?|math(?:bf|rm|it|sf|tt)|mbox|emph|underline|boldsymbol)"
-    r" ?\{([^{}]*)\}"
+    r" ?\{((?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\}){0,20}+\}){0,20}+)\}"
 )
 _GROUPING = re.compile(r"(?<=\d)(?:\{,\}|,\\! ?|\\[,;!])(?=\d)")
 _CURRENCY = r"(?:\\?\$|[€£¥₹₩₽¢])"
