@@ -1,24 +1,14 @@
 """Time and peak memory to load a large table of results, beside a bare csv.DictReader loop."""
 
-import argparse
 import json
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-MEASURE = """
-import resource, sys, time
-{setup}
-start = time.process_time()
-{work}
-print(time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
-"""
-OURS = MEASURE.format(
-    setup="from adjudge.importers.loading import load_results",
-    work="results = load_results(sys.argv[1])",
-)
-FLOOR = MEASURE.format(setup="import csv", work="rows = list(csv.DictReader(open(sys.argv[1])))")
+from harness import measure, parser
+
+OURS = "from adjudge.importers.loading import load_results; import sys; load_results(sys.argv[1])"
+FLOOR = "import csv, sys; rows = list(csv.DictReader(open(sys.argv[1])))"
 COLUMNS = ("system", "item", "trial", "score", "topic")
 
 
@@ -38,26 +28,19 @@ def write(path, systems, items, trials):
     return path
 
 
-def measure(program, path):
-    printed = subprocess.check_output([sys.executable, "-c", program, str(path)], text=True)
-    return tuple(map(float, printed.split()))
-
-
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="20,000 rows instead of a million")
-    rows = 20_000 if parser.parse_args().quick else 1_000_000
+    rows = 20_000 if parser(__doc__).parse_args().quick else 1_000_000
     with tempfile.TemporaryDirectory() as folder:
-        for systems, trials, endings in ((10, 10, ("csv", "jsonl")), (2, 1, ("csv",))):
+        for systems, trials, endings in ((10, 10, ("csv", "jsonl")), (1, 1, ("csv",))):
             shape = systems, rows // systems // trials, trials
             paths = [write(Path(folder, f"results.{ending}"), *shape) for ending in endings]
-            floor_seconds, floor_memory = measure(FLOOR, paths[0])
+            floor = measure([sys.executable, "-c", FLOOR, paths[0]])
             for path in paths:
-                seconds, memory = measure(OURS, path)
+                ours = measure([sys.executable, "-c", OURS, path])
                 print(
                     f"{shape[0]} systems x {shape[1]:,} items x {shape[2]} trials, {path.suffix}: "
-                    f"{seconds:.2f} s of CPU ({seconds / floor_seconds:.1f}x DictReader), "
-                    f"{memory:.0f} MB ({memory / floor_memory:.2f}x)"
+                    f"{ours.cpu:.2f} s of CPU ({ours.cpu / floor.cpu:.1f}x DictReader), "
+                    f"{ours.megabytes:.0f} MB ({ours.megabytes / floor.megabytes:.2f}x)"
                 )
 
 

@@ -90,6 +90,17 @@ def test_a_run_scores_and_grades_the_same_from_its_export():
         assert theirs.json["systems"][0][key] == regraded["systems"][0][key] == expected
 
 
+def test_a_run_that_stopped_early_keeps_its_intervals():
+    items = [{"id": number, "input": f"say {number}", "target": number} for number in range(200)]
+    systems = {"old": lambda prompt: "-1", "new": lambda prompt: prompt.split()[1]}
+    adjudge.run(items, systems, until_decided=True, concurrency=2, out="run")
+    adjudge.export("run", to="out.csv")
+    ours, theirs = (
+        adjudge.compare(source).to_dict()["comparison"] for source in ("run", "out.csv")
+    )
+    assert ours["items"] < 200 and ours == theirs
+
+
 def test_answers_that_wait_for_a_judge_stay_so():
     waiting = {"q": [Outcome(0, None, category=OPEN), Outcome(1, None, "truncated", category=OPEN)]}
     system = SystemResults("m", items={"q": ItemInfo()}, open_ended=waiting)

@@ -25,14 +25,15 @@ def results_from_logs(logs: Sequence[Log], scoring: Scoring) -> Results:
     results = Results([])
     runs: dict[object, list[SystemResults]] = {}
     unscored = []
-    tasks_of = Counter(log.run for log in logs if log.run)
+    tasks_of = Counter(log.run or id(log) for log in logs)
     for log in logs:
+        run = log.run or id(log)
         try:
-            system = _system(log, scoring, log.system if tasks_of[log.run] > 1 else log.path)
+            system = _system(log, scoring, log.system if tasks_of[run] > 1 else log.path)
         except NoResults as error:
             unscored.append(error)
         else:
-            runs.setdefault(log.run or id(log), []).append(system)
+            runs.setdefault(run, []).append(system)
             results.warnings += log.warnings
     if not runs:
         raise unscored[0]
