@@ -8,6 +8,7 @@ conclusion. Each marker is read through a window of fixed size, which keeps the 
 import re
 from abc import ABC, abstractmethod
 from collections import deque
+from collections.abc import Iterator
 from enum import Enum
 from typing import Generic, TypeVar
 
@@ -20,6 +21,7 @@ T = TypeVar("T")
 _FLAGS = re.IGNORECASE | re.VERBOSE | re.MULTILINE
 _WINDOW = 1000
 _MOST_MARKERS = 200
+_LONGEST_MARKER = 50
 
 
 class NoAnswer(Enum):
@@ -153,7 +155,7 @@ def _answer_in(text: str, reader: Reader[T]) -> T | NoAnswer | None:
 
 def _marked_answer(text: str, reader: Reader[T]) -> T | NoAnswer | None:
     tentative: tuple[T | NoAnswer, re.Match[str]] | None = None
-    for marker in reversed(deque(reader.markers.finditer(text), _MOST_MARKERS)):
+    for marker in _last_first(reader.markers, text):
         lead = _NEW_CLAUSE.split(sentence_so_far(text, marker.start()))[-1]
         if _DISOWNED.search(lead) or (answer := _read(text, marker, reader)) is None:
             continue
@@ -170,6 +172,20 @@ def _marked_answer(text: str, reader: Reader[T]) -> T | NoAnswer | None:
         else:
             return _revised(answer, text[marker.end() :], reader)
     return _revised(tentative[0], text[tentative[1].end() :], reader) if tentative else None
+
+
+def _last_first(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
+    """The markers, last first. Most replies end on theirs, so earlier text is scanned on demand."""
+    end = len(text) + 1
+    for reach in (40, 300, len(text)):
+        start = max(0, len(text) - reach)
+        if start < end:
+            # Starting early keeps a marker that straddles `start` from being read in part.
+            found = pattern.finditer(text, max(0, start - _LONGEST_MARKER))
+            yield from reversed(
+                deque((m for m in found if start <= m.start() < end), _MOST_MARKERS)
+            )
+            end = start
 
 
 def _read(text: str, marker: re.Match[str], reader: Reader[T]) -> T | NoAnswer | None:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 _SENTENCE_END = re.compile(
-    r"(?:(?<!\b[Rr]s)(?<!\bi\.e)(?<!\be\.g)(?<!\bapprox)(?<!\bMr)(?<!\bMrs)(?<!\bvs)\.|[!?])"
-    r"[*_\"')]{0,4}(?=\s|\Z)|\n"
+    r"[.!?\n](?:(?<=\n)|(?<!\b[Rr]s\.)(?<!\bi\.e\.)(?<!\be\.g\.)(?<!\bapprox\.)(?<!\bMr\.)"
+    r"(?<!\bMrs\.)(?<!\bvs\.)[*_\"')]{0,4}(?=\s|\Z))"
 )
 _CLOSING_LENGTH = 3000
 _REMARK = re.compile(

@@ -9,8 +9,9 @@ from adjudge.graders.extraction.prose import GIVING_UP
 _END_OF_TURN = re.compile(
     r"<\|(?:endoftext|im_end|eot_id|end_of_text|end|return|assistant)\|>|</s>"
 )
+# It starts at the character before the heading, which lets the scan skip ahead quickly.
 _NEW_QUESTION = re.compile(
-    r"""(?:^[#*_>\[ \t]{0,9}(?:\d{1,3}[.)]\ )?(?:
+    r"""[\n.!](?:(?:^[#*_>\[ \t]{0,9}(?:\d{1,3}[.)]\ )?(?:
         (?:(?:next|new|another|bonus|follow-up|practice|similar)\ )?
             (?:question|problem|exercise|q|问题|题目|pregunta|frage)
             (?:\ ?\#?\d{1,4}[*_]{0,2}(?:[:.)]|$)|[*_]{0,2}\ ?[:\]])
@@ -18,7 +19,7 @@ _NEW_QUESTION = re.compile(
             \ (?:question|problem)|(?:human|user|instruction|example\ \d{1,3})[*_]{0,2}:
         |the\ following\ are\ multiple.choice|<\|(?:im_start|user)\|>|inst\])
     |^\#{1,4}\ (?:question|problem)\ ?$
-    |(?<=[.!]\ )(?:(?:next|new|another)\ (?:question|problem)|(?-i:Question|Q))\ ?\d{0,3}:)""",
+    |(?<!\n)\ (?:(?:next|new|another)\ (?:question|problem)|(?-i:Question|Q))\ ?\d{0,3}:))""",
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
 # A question without a heading gives itself away by the answer label or options that follow it.
@@ -44,7 +45,7 @@ def own_turn(
     if "\n" not in text and ":" not in text:
         return text
     for heading in islice(_NEW_QUESTION.finditer(text), 8):
-        before = text[: heading.start()].rstrip()
+        before = text[: heading.start() + 1].rstrip()
         if not before or before.endswith(":"):
             continue
         if commits(before):

@@ -22,15 +22,15 @@ _STYLE = re.compile(
     r"\\(?:text(?:bf|it|rm|tt|sf|normal)?|math(?:bf|rm|it|sf|tt)|mbox|emph|underline|boldsymbol)"
     r" ?\{((?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\}){0,20}+\}){0,20}+)\}"
 )
-_GROUPING = re.compile(r"(?<=\d)(?:\{,\}|,\\! ?|\\[,;!])(?=\d)")
-_CURRENCY = r"(?:\\?\$|[€£¥₹₩₽¢])"
-_SIGNED_CURRENCY = re.compile(rf"(?<=-){_CURRENCY}+ ?(?=[\d.])")
-_DECORATION = re.compile(
-    rf"{_CURRENCY}|\\[()\[\],;:! ]|\\(?:left|right|quad|qquad|displaystyle|bf|rm)(?![A-Za-z])"
-    r"|\\(?:begin|end)\{[a-z]{1,12}\*?\}|</?(?:b|strong|em|i|u|p|code|span)>|`|&nbsp;"
+_GROUPING = re.compile(r"(?:\{(?<=\d.),\}|,(?<=\d.)\\! ?|\\(?<=\d.)[,;!])(?=\d)")
+_CURRENCIES = ("\\$", "$", *"€£¥₹₩₽¢")
+_LATEX_LAYOUT = re.compile(
+    r"\\(?:[()\[\],;:! ]|(?:left|right|quad|qquad|displaystyle|bf|rm)(?![A-Za-z])"
+    r"|(?:begin|end)\{[a-z]{1,12}\*?\})"
 )
+_HTML_TAG = re.compile(r"</?(?:b|strong|em|i|u|p|code|span)>")
 _CALCULATOR_NOTE_OR_STRUCK_OUT = re.compile(r"<<[^<>\n]{0,200}>>|~~[^~\n]{1,200}~~")
-_SPACES = re.compile(r"[ \t]{2,}|\t")
+_SPACES = re.compile("  +")
 
 
 def standard_script(text: str) -> str:
@@ -90,4 +90,9 @@ def plain(text: str) -> str:
         text = unstyled(text).replace("\\%", "%").replace("\\*", "*").replace("\\approx", "≈")
     if "<<" in text or "~~" in text:
         text = _CALCULATOR_NOTE_OR_STRUCK_OUT.sub("", text)
-    return _SPACES.sub(" ", _DECORATION.sub(" ", _SIGNED_CURRENCY.sub("", text)))
+    for sign in _CURRENCIES:
+        if sign in text:
+            text = text.replace(f"-{sign}", "-").replace(sign, " ")
+    if "\\" in text or "<" in text:
+        text = _HTML_TAG.sub(" ", _LATEX_LAYOUT.sub(" ", text))
+    return _SPACES.sub(" ", text.replace("`", " ").replace("&nbsp;", " ").replace("\t", " "))
