@@ -1,6 +1,6 @@
 """Warnings about what a number can be taken to mean."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -61,11 +61,11 @@ def bayes_cautions(measured: Measured, metric: Metric) -> list[str]:
 def fairness_cautions(systems: Sequence[SystemResults], metric: Metric) -> list[str]:
     """Differences in how systems were sampled or graded, which a comparison would absorb."""
     warnings = []
-    trials = {system.name: trial_range(system) for system in systems}
-    if len(set(trials.values())) > 1:
-        listed = some(
-            f"{name}: {a if a == b else f'{a} to {b}'}" for name, (a, b) in trials.items()
-        )
+    trials = {}
+    for system in systems:
+        fewest, most = trial_range(system)
+        trials[system.name] = str(most) if fewest == most else f"{fewest} to {most}"
+    if listed := _differing(trials):
         effect = (
             "Bayes@N pulls those with fewer further to the middle, so it may order them "
             "differently from the mean"
@@ -74,10 +74,20 @@ def fairness_cautions(systems: Sequence[SystemResults], metric: Metric) -> list[
         )
         warnings.append(f"the systems have unequal numbers of trials ({listed}); {effect}")
     for setting in ("temperature", "grader"):
-        values = {s.name: s.settings[setting] for s in systems if setting in s.settings}
-        if any(value != next(iter(values.values())) for value in values.values()):
-            listed = some(f"{name}: {'default' if v is None else v}" for name, v in values.items())
+        given = {s.name: s.settings[setting] for s in systems if setting in s.settings}
+        if listed := _differing({name: "default" if v is None else v for name, v in given.items()}):
             warnings.append(
                 f"the systems differ in {setting} ({listed}), which may itself move {metric.name}"
             )
     return warnings
+
+
+def _differing(values: Mapping[str, object]) -> str | None:
+    """Each value with the systems that have it; None if all have the same."""
+    holders: dict[str, list[str]] = {}
+    for name, value in values.items():
+        shown = f"{value:g}" if isinstance(value, int | float) else str(value)
+        holders.setdefault(shown, []).append(name)
+    if len(holders) < 2:
+        return None
+    return "; ".join(f"{value} for {some(names, 2)}" for value, names in list(holders.items())[:5])

@@ -5,10 +5,11 @@ from contextlib import suppress
 from msgspec import field, structs
 
 from adjudge.analysis.cautions import fairness_cautions, once
-from adjudge.analysis.contrasts import Contrast, NothingShared, contrast, corrected
+from adjudge.analysis.contrasts import Contrast, contrast, corrected
 from adjudge.analysis.metric_names import Weights, parse_one_metric
 from adjudge.analysis.pairing import pair
 from adjudge.analysis.scores import Scoreboard, parse_over, score_results
+from adjudge.analysis.sides import NothingShared
 from adjudge.analysis.slicing import paired_slices
 from adjudge.core.errors import InputError
 from adjudge.core.results import Results, SystemResults

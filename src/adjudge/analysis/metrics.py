@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -18,7 +19,8 @@ from adjudge.stats.estimate import Estimate, Over
 from adjudge.stats.intervals import estimate_mean
 from adjudge.stats.passes import item_passes
 from adjudge.stats.posterior import ItemPosteriors, item_posteriors
-from adjudge.stats.trials import ItemError, ItemScores, Trials, item_means
+from adjudge.stats.trials import Integers, ItemError, ItemScores, Trials, item_means
+from adjudge.stats.units import numbered
 from adjudge.stats.voting import item_majorities
 
 # What to take failed and pending attempts to have scored.
@@ -56,9 +58,14 @@ class Measured:
     def value(self) -> float:
         return self.shown(float(np.nanmean(self.scores.values)))
 
-    def clusters(self) -> list[str | None] | None:
+    def clusters(self) -> Integers | None:
+        """Each item's cluster as a number; None if none is declared."""
+        return self._clusters
+
+    @cached_property
+    def _clusters(self) -> Integers | None:
         labels = [info_of(self.system, item).cluster for item in self.items]
-        return labels if any(label is not None for label in labels) else None
+        return numbered(labels) if any(label is not None for label in labels) else None
 
     def estimate(self, over: Over = "similar-items", level: float = 0.95) -> Estimate:
         """Valid at any time if the run chose when to stop. Bayes@N is always of these items."""
@@ -71,9 +78,10 @@ class Measured:
         else:
             from adjudge.stats.anytime import sequential_mean
 
-            unit = sequential_mean(
-                self.scores.values, clusters=self.clusters(), level=level, stop=False
-            )
+            present, numbers = self.scores.present(), self.clusters()
+            clusters = None if numbers is None else numbers[present].tolist()
+            values = self.scores.values[present]
+            unit = sequential_mean(values, clusters=clusters, level=level, stop=False)
         value, low, high = map(self.shown, (unit.value, unit.low, unit.high))
         return structs.replace(unit, value=value, low=low, high=high)
 

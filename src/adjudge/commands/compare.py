@@ -1,9 +1,11 @@
 """`adjudge compare`."""
 
+from pathlib import Path
 from typing import Unpack
 
 from adjudge.analysis.comparisons import Compared, compare_results
 from adjudge.analysis.metric_names import Weights
+from adjudge.analysis.totals import compare_totals, parse_total
 from adjudge.core.errors import InputError, some
 from adjudge.importers.loading import load_results
 from adjudge.importers.options import ReadOptions, Source
@@ -26,7 +28,22 @@ def compare(
     Of two systems the first is the baseline. Of more, name the `baseline`; without a `candidate`,
     all the others are compared with it. `metric` is by default the mean. `bootstrap` adds a
     percentile bootstrap's interval beside the usual one.
+
+    Two totals such as "old=470/500" and "new=0.962/500" may stand in for results.
     """
+    texts = [text for text in results if isinstance(text, str) and not Path(text).exists()]
+    if totals := [total for text in texts if (total := parse_total(text))]:
+        options = (
+            metric not in (None, "mean"),
+            over != "similar-items",
+            by,
+            weights,
+            prior,
+            bootstrap,
+        )
+        if len(totals) < len(results) or any(options) or any(reading.values()):
+            raise InputError("a total can only be compared with another, and only on the mean")
+        return compare_totals(totals, baseline, candidate)
     loaded = load_results(*results, **reading)
     names = [system.name for system in loaded.systems]
     if len(names) < 2:

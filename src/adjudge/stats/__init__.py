@@ -10,6 +10,8 @@ from adjudge.stats.paired import difference
 from adjudge.stats.passes import g_pass_at_k, mg_pass_at_k, pass_at_k, pass_hat_k
 from adjudge.stats.posterior import bayes
 from adjudge.stats.resampling import paired_bootstrap
+from adjudge.stats.significance import holm
+from adjudge.stats.unpaired import unpaired_difference
 from adjudge.stats.voting import majority_at_k
 
 __all__ = [
@@ -18,10 +20,12 @@ __all__ = [
     "bayes",
     "difference",
     "g_pass_at_k",
+    "holm",
     "majority_at_k",
     "mean",
     "mg_pass_at_k",
     "paired_bootstrap",
     "pass_at_k",
     "pass_hat_k",
+    "unpaired_difference",
 ]

@@ -50,7 +50,7 @@ def estimate_mean(
     if over == "these-items" and measures_noise(scores):
         size, method = _size_within(scores, value), "Wilson on effective trials"
     else:
-        size = _size_between(scores, units, value)
+        size = effective_size(scores, units)
         if units.clustered:
             method = "Wilson on effective clusters"
         else:
@@ -92,7 +92,9 @@ def trial_share(scores: ItemScores, units: Units) -> float | None:
     return min(1.0, float(np.nanmean(scores.noise)) / len(scores) / total)
 
 
-def _size_between(scores: ItemScores, units: Units, value: float) -> float:
+def effective_size(scores: ItemScores, units: Units) -> float:
+    """How many independent coin tosses would give the mean as precisely."""
+    value = float(scores.values.mean())
     most, count = value * (1 - value), units.effective
     if most <= 0:
         return count

@@ -68,7 +68,7 @@ class Pair:
 
     def comparison(self, over: Over, level: float, origin: float = 0.0) -> Comparison:
         """`origin` is added to both systems' scores before one is divided by the other."""
-        estimate, p_value, test = self.tested(over, level)
+        estimate, (p_value, test) = self.estimate(over, level), self.test(over)
         verdict = verdict_of(estimate, p_value)
         warnings = []
         if self.left_out:
@@ -89,27 +89,26 @@ class Pair:
             warnings=warnings,
         )
 
-    def tested(self, over: Over, level: float) -> tuple[Estimate, float, str]:
-        """The difference, its p-value, and the name of the test."""
+    def estimate(self, over: Over, level: float) -> Estimate:
         value = float(self.differences.mean())
         value = 0.0 if abs(value) < TINY else value
-        if checked_over(over) == "these-items" and self._repeated:
-            error = sqrt(self._variance_within())
-            half = normal_quantile(level) * error
-            low, high = max(-1.0, value - half), min(1.0, value + half)
-            estimate = Estimate(value, low, high, level, "normal, within items", over)
-            return estimate, erfc(abs(value) / error / sqrt(2)), "z test within items"
-
-        centre, variance = self._padded(self.differences, self._reach, -self._reach)
-        half = self._quantile(level) * sqrt(variance)
-        low, high = max(-1.0, min(value, centre - half)), min(1.0, max(value, centre + half))
-        if self._binary:
-            method, test = "Bonett-Price", "exact McNemar"
+        if self._is_within(over):
+            centre, method = value, "normal, within items"
+            half = normal_quantile(level) * sqrt(self._variance_within())
         else:
-            unit = "clusters" if self.units.clustered else "items"
-            method, test = f"paired t with two pseudo-{unit}", f"sign-flip test on {unit}"
-        p_value = sign_flip(self.units.totals(self.differences))
-        return Estimate(value, low, high, level, method, "similar-items"), p_value, test
+            centre, variance = self._padded(self.differences, self._reach, -self._reach)
+            half, over = self._quantile(level) * sqrt(variance), "similar-items"
+            method = "Bonett-Price" if self.binary else f"paired t with two pseudo-{self._unit}"
+        low, high = max(-1.0, min(value, centre - half)), min(1.0, max(value, centre + half))
+        return Estimate(value, low, high, level, method, over)
+
+    def test(self, over: Over) -> tuple[float, str]:
+        """The p-value, and the name of the test."""
+        if self._is_within(over):
+            z = abs(float(self.differences.mean())) / sqrt(self._variance_within())
+            return erfc(z / sqrt(2)), "z test within items"
+        name = "exact McNemar" if self.binary else f"sign-flip test on {self._unit}"
+        return sign_flip(self.units.totals(self.differences)), name
 
     def to_settle(self, estimate: Estimate, tests: int = 1) -> ToSettle:
         """What would give a verdict, if this is one of `tests` that are corrected together."""
@@ -123,15 +122,14 @@ class Pair:
             more = ceil(trials * (self._variance_within() / wanted - 1))
             return ToSettle(target, None, max(1, more))
 
-        count = self.units.effective
-        variance = self._padded(self.differences, self._reach, -self._reach)[1]
-        more_items = ceil(items * (variance * (count + 2) / count / wanted - 1))
+        variance = self.unit_variance / self.units.effective
+        more_items = ceil(items * (variance / wanted - 1))
         # However large the lead, the sign-flip test needs enough units that differ.
         moved = max(1, int((np.abs(self.units.totals(self.differences)) > TINY).sum()))
         fewest = ceil(1 + np.log2(tests / (1 - estimate.level)))
         more_items = max(1, more_items, ceil(items * (fewest / moved - 1)))
         more_trials = None
-        if self._repeated and len(self.units.sizes) >= fewest:
+        if self.repeated and len(self.units.sizes) >= fewest:
             noise = min(variance, trial_variance(self.baseline) + trial_variance(self.candidate))
             room = wanted - (variance - noise)
             if room > 0 and trials * noise / room <= _MOST_TRIALS_ADVISED:
@@ -151,7 +149,7 @@ class Pair:
         return int((self.differences < -TINY).sum())
 
     @cached_property
-    def _binary(self) -> bool:
+    def binary(self) -> bool:
         return (
             not self.units.clustered
             and self.baseline.is_single_binary()
@@ -159,8 +157,21 @@ class Pair:
         )
 
     @cached_property
-    def _repeated(self) -> bool:
+    def repeated(self) -> bool:
         return measures_noise(self.baseline) and measures_noise(self.candidate)
+
+    @property
+    def unit_variance(self) -> float:
+        """The variance of one unit's difference, with the two pseudo-units among them."""
+        variance = self._padded(self.differences, self._reach, -self._reach)[1]
+        return variance * (self.units.effective + 2)
+
+    @property
+    def _unit(self) -> str:
+        return "clusters" if self.units.clustered else "items"
+
+    def _is_within(self, over: Over) -> bool:
+        return checked_over(over) == "these-items" and self.repeated
 
     @cached_property
     def _reach(self) -> float:
@@ -169,7 +180,7 @@ class Pair:
 
     def _quantile(self, level: float) -> float:
         z = normal_quantile(level)
-        if self._binary:
+        if self.binary:
             return z
         from scipy.special import stdtrit
 
@@ -181,7 +192,7 @@ class Pair:
         centre = (count * observed + first + second) / (count + 2)
         squares = (count - 1) * self.units.spread(values) + count * (observed - centre) ** 2
         squares += (first - centre) ** 2 + (second - centre) ** 2
-        return centre, squares / (count + 2) / (count + (2 if self._binary else 1))
+        return centre, squares / (count + 2) / (count + (2 if self.binary else 1))
 
     def _variance_within(self) -> float:
         sides = self.baseline, self.candidate

@@ -64,7 +64,7 @@ def resampled(
     low, high = _percentiles(_Population.of(totals, pair.units.sizes), resamples, level, seed)
     if high - low < TINY:
         warnings.append("the resamples hardly differ, so the interval is the default one")
-        return pair.tested("similar-items", level)[0], warnings
+        return pair.estimate("similar-items", level), warnings
     value, method = float(pair.differences.mean()), f"percentile bootstrap ({resamples:,})"
     estimate = Estimate(value, min(low, value), max(high, value), level, method, "similar-items")
     return estimate, warnings

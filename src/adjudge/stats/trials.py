@@ -62,7 +62,9 @@ class ItemScores:
     def __len__(self) -> int:
         return len(self.values)
 
-    def take(self, which: Flags | Integers) -> "ItemScores":
+    def take(self, which: Flags) -> "ItemScores":
+        if which.all():
+            return self
         return ItemScores(self.values[which], self.trials[which], self.noise[which])
 
     def present(self) -> Flags:

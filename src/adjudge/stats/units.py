@@ -52,18 +52,17 @@ def units_of(clusters: Clusters | None, kept: Flags) -> Units:
     alone = Units(None, np.ones(int(kept.sum())))
     if clusters is None:
         return alone
-    labels = clusters.tolist() if isinstance(clusters, np.ndarray) else list(clusters)
-    if len(labels) != len(kept):
-        raise ValueError(f"there are {len(kept):,} items but {len(labels):,} cluster labels")
+    numbers = numbered(clusters)
+    if len(numbers) != len(kept):
+        raise ValueError(f"there are {len(kept):,} items but {len(numbers):,} cluster labels")
+    _, of_item, sizes = np.unique(numbers[kept], return_inverse=True, return_counts=True)
+    return alone if len(sizes) == len(of_item) else Units(of_item, sizes.astype(np.float64))
+
+
+def numbered(clusters: Clusters) -> Integers:
+    """A number for each item's cluster."""
+    if isinstance(clusters, np.ndarray) and clusters.dtype.kind == "i":
+        return clusters
     numbers: dict[Hashable, int] = {}
-    of_item = np.array(
-        [
-            numbers.setdefault(object() if label is None or label != label else label, len(numbers))
-            for label, keep in zip(labels, kept.tolist(), strict=True)
-            if keep
-        ],
-        dtype=np.int64,
-    )
-    if len(numbers) == len(of_item):
-        return alone
-    return Units(of_item, np.bincount(of_item).astype(np.float64))
+    keys = (object() if label is None or label != label else label for label in clusters)
+    return np.fromiter((numbers.setdefault(key, len(numbers)) for key in keys), np.int64)

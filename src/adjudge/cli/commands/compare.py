@@ -6,7 +6,8 @@ from adjudge.cli.measuring import By, OneMetric, Over, Prior, Weights, parse_wei
 from adjudge.cli.reading import Reading, Sources
 from adjudge.core.summary import Summary
 
-EXAMPLE = "adjudge compare results.csv --baseline old --candidate new --by subject"
+EXAMPLE = """adjudge compare results.csv --baseline old --candidate new --by subject
+adjudge compare old=470/500 new=481/500"""
 
 
 def compare(

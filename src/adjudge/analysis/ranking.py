@@ -1,0 +1,138 @@
+"""Many systems in order, with the ranks that the data cannot rule out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+from msgspec import Struct, field
+
+from adjudge.analysis.cautions import fairness_cautions, once
+from adjudge.analysis.convergence import Settling, convergence
+from adjudge.analysis.metric_names import Metric, Weights, parse_one_metric
+from adjudge.analysis.metrics import Measured, in_drawn_order, measure
+from adjudge.analysis.pairing import item_ids, pair
+from adjudge.analysis.scores import Scoreboard, parse_over, score_results
+from adjudge.analysis.sides import NothingShared, Sides
+from adjudge.core.errors import InputError, some
+from adjudge.core.results import Results, SystemResults
+from adjudge.stats.estimate import Estimate, Over
+from adjudge.stats.ranks import rank_ranges, ranks_of
+
+
+class Ranked(Struct, frozen=True):
+    """`rank_low` is the best rank that the data allow, and `rank_high` the worst."""
+
+    name: str
+    rank: int
+    rank_low: int
+    rank_high: int
+    score: Estimate
+
+
+class Ranking(Scoreboard, kw_only=True):
+    """`ranking` is best first, on the `items` that all share; `systems` is on each one's own."""
+
+    ranking: list[Ranked]
+    metric: str
+    items: int
+    convergence: list[Settling] = field(default_factory=list)
+
+
+def rank_results(
+    results: Results,
+    *,
+    metric: str | None = None,
+    over: str = "similar-items",
+    weights: Weights | None = None,
+    prior: Results | None = None,
+    with_convergence: bool = False,
+) -> Ranking:
+    chosen, question = parse_one_metric(metric, weights, prior), parse_over(over)
+    board = score_results(results, metrics=chosen.name, over=over, weights=weights, prior=prior)
+    systems = [
+        system
+        for system, score in zip(results.systems, board.systems, strict=True)
+        if chosen.name in score.metrics
+    ]
+    if not systems:
+        raise InputError("nothing was scored, so there is nothing to rank")
+    if with_convergence and len(systems) < 2:
+        raise InputError("--convergence needs at least two systems")
+    items, warnings = _shared_items(systems)
+    entries = [_entry(system, ids, chosen) for system, ids in zip(systems, items, strict=True)]
+    scores = [entry.seen.estimate(question) for entry in entries]
+    ranks = ranks_of([score.value for score in scores])
+    order = sorted(range(len(systems)), key=ranks.__getitem__)
+    tests = len(order) * (len(order) - 1) // 2
+    p_values = {
+        (leader, trailer): _doubt(entries[leader], entries[trailer], question, tests)
+        for leader, trailer in combinations(order, 2)
+    }
+    ranges = rank_ranges(len(systems), p_values)
+    return Ranking(
+        systems=board.systems,
+        ranking=[Ranked(systems[at].name, ranks[at], *ranges[at], scores[at]) for at in order],
+        metric=chosen.name,
+        items=len(items[0]),
+        convergence=convergence(systems, items, chosen) if with_convergence else [],
+        warnings=once([*board.warnings, *warnings, *fairness_cautions(systems, chosen)]),
+    )
+
+
+@dataclass(frozen=True)
+class _Entry:
+    """A system as seen, and with its unscored attempts gone the worst way and the best."""
+
+    seen: Measured
+    worst: Measured
+    best: Measured
+
+
+def _entry(system: SystemResults, items: Sequence[str], metric: Metric) -> _Entry:
+    seen = measure(system, metric, items=items)
+    if not system.unscored():
+        return _Entry(seen, seen, seen)
+    worst = measure(system, metric, items=items, assume="worst")
+    return _Entry(seen, worst, measure(system, metric, items=items, assume="best"))
+
+
+def _doubt(leader: _Entry, trailer: _Entry, over: Over, tests: int) -> float:
+    """The p-value of the leader's lead, whichever way the unscored attempts would have gone."""
+    try:
+        p = Sides(trailer.seen, leader.seen).doubt_of_lead(over, tests)
+    except NothingShared:
+        return 1.0
+    if leader.worst is leader.seen and trailer.best is trailer.seen:
+        return p
+    return max(p, Sides(trailer.best, leader.worst).doubt_of_lead(over, tests))
+
+
+def _shared_items(systems: list[SystemResults]) -> tuple[list[Sequence[str]], list[str]]:
+    """Each system's ids for the items that all have, in one order."""
+    first = next((system for system in systems if system.stopping_order is not None), systems[0])
+    shared = in_drawn_order(first, item_ids(first))
+    renamed: dict[str, dict[str, str]] = {}
+    for system in systems:
+        if system is not first:
+            pairing = pair(first, system)
+            theirs = dict(zip(pairing.baseline, pairing.candidate, strict=True))
+            shared = [item for item in shared if item in theirs]
+            if pairing.baseline != pairing.candidate:
+                renamed[system.name] = theirs
+    if not shared:
+        raise InputError("no item is shared by all the systems, so they cannot be ranked")
+    warnings = []
+    if renamed:
+        warnings.append(
+            f"the items of {some(renamed)} have other ids, and were matched by question"
+        )
+    sizes = {system.name: len(item_ids(system)) for system in systems}
+    if max(sizes.values()) > len(shared):
+        listed = some(f"{name}: {sizes[name]:,}" for name in sorted(sizes, key=sizes.__getitem__))
+        warnings.append(
+            f"the systems have different items ({listed}); "
+            f"the ranking uses the {len(shared):,} that all share"
+        )
+    return [
+        [renamed[s.name][item] for item in shared] if s.name in renamed else shared for s in systems
+    ], warnings

@@ -1,0 +1,136 @@
+"""Chooses the test that fits two systems' values: paired, valid at any time, or Bayesian."""
+
+from dataclasses import dataclass
+from math import exp
+
+from msgspec import structs
+
+from adjudge.analysis.metrics import Measured
+from adjudge.core.errors import InputError
+from adjudge.stats.estimate import Comparison, Estimate, Over, Posterior
+from adjudge.stats.paired import Pair, paired
+from adjudge.stats.posterior import chance_ahead, posterior_comparison
+from adjudge.stats.trials import Flags, Integers
+
+# A test that is valid at any time needs about as much evidence as one of this many tests.
+_PRICE_OF_LOOKING = 30
+
+
+class NothingShared(InputError):
+    """No item has a score for both systems."""
+
+
+@dataclass(frozen=True)
+class Sides:
+    """One metric for two systems, with the same item at each position."""
+
+    baseline: Measured
+    candidate: Measured
+
+    def paired(self) -> Pair:
+        names = f"{self.baseline.system.name!r} and {self.candidate.system.name!r}"
+        if self.baseline.scale != self.candidate.scale:
+            raise InputError(f"{names} were scored on different scales")
+        if not self._shared().any():
+            raise NothingShared(f"no item has a score for both {names}")
+        return paired(self.baseline.scores, self.candidate.scores, self.clusters())
+
+    def clusters(self) -> Integers | None:
+        """Where both sides declare clusters, those of the side that has fewer."""
+        both = self.baseline.clusters(), self.candidate.clusters()
+        declared = [numbers for numbers in both if numbers is not None]
+        return min(declared, key=lambda numbers: int(numbers.max()), default=None)
+
+    def comparison(self, both: Pair, over: Over, level: float, tests: int) -> Comparison:
+        """On the metric's scale. As one of several `tests` it may yet lose its verdict."""
+        if posteriors := self._posteriors(level):
+            return posterior_comparison(*posteriors, both, tests)
+        scale = self.baseline.scale
+        found, price = both.comparison(over, level, scale.low / self._width if scale else 0.0), 1
+        if self._stopped_early:
+            found, price = self._at_any_time(found, level), _PRICE_OF_LOOKING
+        settle = None
+        if found.verdict == "inconclusive" or tests > 1:
+            needs = both.to_settle(found.difference, tests * price)
+            settle = structs.replace(needs, difference=needs.difference * self._width)
+        return structs.replace(
+            found,
+            difference=self.stretched(found.difference),
+            relative=None if scale and scale.low < 0 else found.relative,
+            to_settle=settle,
+        )
+
+    def doubt_of_lead(self, over: Over, tests: int, level: float = 0.95) -> float:
+        """The p-value of the candidate's being better, as one of `tests`; 1 if it is not."""
+        both = self.paired()
+        if self.baseline.posteriors or self._stopped_early:
+            found = self.comparison(both, over, level, 1)
+            return found.p_value if found.verdict == "better" else 1.0
+        estimate = both.estimate(over, level)
+        if estimate.low <= 0:
+            return 1.0
+        if estimate.over == "similar-items":
+            # Hoeffding's bound on the sign-flip test is quick, and most often small enough.
+            totals = both.units.totals(both.differences)
+            bound = 2 * exp(-(float(totals.sum()) ** 2) / (2 * float((totals**2).sum())))
+            if bound * tests < 1 - level:
+                return bound
+        return both.test(over)[0]
+
+    def chance_ahead(self) -> float | None:
+        posteriors = self._posteriors(0.95)
+        return chance_ahead(*posteriors) if posteriors else None
+
+    def stretched(self, difference: Estimate) -> Estimate:
+        """A difference of scores in [0, 1], on the metric's scale."""
+        ends = difference.value, difference.low, difference.high
+        value, low, high = (end * self._width for end in ends)
+        return structs.replace(difference, value=value, low=low, high=high)
+
+    @property
+    def _width(self) -> float:
+        scale = self.baseline.scale
+        return scale.high - scale.low if scale else 1.0
+
+    @property
+    def _stopped_early(self) -> bool:
+        return any(s.system.stopping_order is not None for s in (self.baseline, self.candidate))
+
+    def _shared(self) -> Flags:
+        return self.baseline.scores.present() & self.candidate.scores.present()
+
+    def _posteriors(self, level: float) -> tuple[Posterior, Posterior] | None:
+        first, second = self.baseline.posteriors, self.candidate.posteriors
+        if first is None or second is None:
+            return None
+        return first.estimate(level, self._shared()), second.estimate(level, self._shared())
+
+    def _at_any_time(self, fixed: Comparison, level: float) -> Comparison:
+        """`fixed`, with the interval and test that hold wherever the run chose to stop."""
+        from adjudge.stats.anytime import sequential, sequential_mean
+
+        shared, numbers = self._shared(), self.clusters()
+        first, second = self.baseline.scores.values[shared], self.candidate.scores.values[shared]
+        clusters = None if numbers is None else numbers[shared].tolist()
+        found = sequential(first, second, clusters=clusters, level=level, stop=False)
+        # Each of the two intervals takes half the risk, so that their ratio holds at `level`.
+        half = (1 + level) / 2
+        change = sequential(first, second, clusters=clusters, level=half, stop=False).difference
+        start = sequential_mean(first, clusters=clusters, level=half, stop=False)
+        lowest, middle, highest = map(self.baseline.shown, (start.low, start.value, start.high))
+        relative = None
+        if lowest > 0:
+            change = self.stretched(change)
+            ends = [end / base for end in (change.low, change.high) for base in (lowest, highest)]
+            value = change.value / middle
+            relative = Estimate(
+                value, max(-1, min(ends)), max(ends), level, change.method, change.over
+            )
+        return structs.replace(
+            fixed,
+            difference=found.difference,
+            p_value=found.p_value,
+            verdict=found.verdict,
+            test=found.test,
+            relative=relative,
+        )

@@ -1,0 +1,73 @@
+"""Systems in order, with their rank ranges."""
+
+from adjudge.analysis.convergence import Settling
+from adjudge.analysis.ranking import Ranked, Ranking
+from adjudge.core.text import count
+from adjudge.reporting.blocks import Block, Grid, Heading, Line
+from adjudge.reporting.views import view
+from adjudge.reporting.views.scores import interval_notes, metric_notes, status_lines
+from adjudge.reporting.views.wording import rate, rate_and_interval, shown_on
+
+
+@view.register
+def ranking(summary: Ranking) -> list[Block]:
+    systems = {system.name: system for system in summary.systems}
+    beside = summary.metric == "bayes"
+    rows = []
+    for entry in summary.ranking:
+        system = systems[entry.name]
+        score = rate_and_interval(entry.score, shown_on(summary.metric, system.scale))
+        mean = [rate(system.metrics["mean"].value, system.scale)] if beside else []
+        rows.append([str(entry.rank), rank_range(entry), entry.name, score, *mean])
+    header = ["rank", "could be", "system", summary.metric, *(["mean"] if beside else [])]
+    return [
+        Grid(header, rows, "rllrr"),
+        Line(f"On {count(summary.items, 'item')}. {leaders(summary.ranking)}", "strong"),
+        *status_lines(summary.systems),
+        Line('"Could be" holds every rank that the data cannot rule out.', "note"),
+        *interval_notes((summary.metric, entry.score) for entry in summary.ranking),
+        *metric_notes([summary.metric]),
+        *_convergence(summary.convergence),
+    ]
+
+
+def rank_range(entry: Ranked) -> str:
+    low, high = entry.rank_low, entry.rank_high
+    return str(low) if low == high else f"{low} to {high}"
+
+
+def leaders(ranking: list[Ranked]) -> str:
+    """Who could be first."""
+    first = [entry.name for entry in ranking if entry.rank_low == 1]
+    if len(ranking) == 1:
+        return "There is no other system to rank it against."
+    if len(first) == 1:
+        return f"{first[0]} is clearly first."
+    return f"Any of {len(first):,} systems could be first."
+
+
+def _convergence(points: list[Settling]) -> list[Block]:
+    if not points:
+        return []
+    metrics = list({point.metric: None for point in points})
+    cells = {
+        (p.trials, p.metric): f"{p.tau:.2f}"
+        + ("" if p.metric == "bayes" else f" ({p.tau_own:.2f})")
+        for p in points
+    }
+    rows = [
+        [f"{trials:,}", *(cells.get((trials, metric), "") for metric in metrics)]
+        for trials in sorted({point.trials for point in points})
+    ]
+    return [
+        Heading("How the ranking settles"),
+        Grid(["trials", *metrics], rows, "r" * (1 + len(metrics))),
+        Line(
+            "Agreement (Kendall's tau; 1 is the same order) with the ranking by the mean of all",
+            "note",
+        ),
+        Line(
+            "trials, over resampled trials. In brackets: with the metric's own such ranking.",
+            "note",
+        ),
+    ]

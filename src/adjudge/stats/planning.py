@@ -1,0 +1,167 @@
+"""How many items and trials a question needs, and what a given number can show."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import ceil, log2, sqrt
+
+import numpy as np
+from scipy.special import bdtr, bdtrc, bdtrik, ndtr, stdtrit
+
+from adjudge.stats.estimate import normal_quantile
+from adjudge.stats.intervals import effective_size, trial_share
+from adjudge.stats.paired import Pair
+from adjudge.stats.trials import Floats, ItemScores
+from adjudge.stats.units import Units
+
+MOST_ITEMS = 10**9
+# Without a pilot, half of the variance of one trial is taken to lie between items.
+_ASSUMED_BETWEEN = 0.5
+_MOST_SUMMED = 20_000
+
+
+@dataclass(frozen=True)
+class Noise:
+    """The variance of an item's score, or of its difference, is `between + within / trials`.
+
+    `between` includes the effect of clusters, which hold `cluster_size` items. `disagreement` is
+    the share of items on which two systems differ, where each has one binary trial.
+    """
+
+    between: float
+    within: float
+    cluster_size: float = 1.0
+    disagreement: float | None = None
+
+    def variance(self, trials: int) -> float:
+        return self.between + self.within / trials
+
+
+def assumed_noise(rate: float) -> Noise:
+    return _split(rate * (1 - rate))
+
+
+def assumed_pair_noise(rate: float, difference: float, disagreement: float | None = None) -> Noise:
+    """By default the two systems err independently, which asks for more items than most need."""
+    if disagreement is None:
+        other = rate + difference
+        disagreement = rate * (1 - other) + other * (1 - rate)
+    return _split(max(disagreement, abs(difference)) - difference**2, disagreement)
+
+
+def _split(variance: float, disagreement: float | None = None) -> Noise:
+    return Noise(variance * _ASSUMED_BETWEEN, variance * (1 - _ASSUMED_BETWEEN), 1.0, disagreement)
+
+
+def pilot_noise(scores: ItemScores, units: Units) -> Noise:
+    """From one system's results. Where they agree throughout, one more item is taken to differ."""
+    items, rate = len(scores), float(scores.values.mean())
+    most = rate * (1 - rate) or items / (items + 1) ** 2
+    variance = items * most / effective_size(scores, units)
+    from_trials = (trial_share(scores, units) or 0.0) * units.spread(scores.values)
+    return _observed(variance, from_trials * items / units.effective, scores.trials, units)
+
+
+def pilot_pair_noise(pair: Pair) -> Noise:
+    items, sides = len(pair.baseline), (pair.baseline, pair.candidate)
+    variance = pair.unit_variance * items / pair.units.effective
+    from_trials = sum(float(np.nanmean(side.noise)) for side in sides) if pair.repeated else 0.0
+    trials = np.concatenate([side.trials for side in sides])
+    noise = _observed(variance, from_trials, trials, pair.units)
+    if not pair.binary:
+        return noise
+    return Noise(noise.between, 0.0, disagreement=(pair.wins + pair.losses + 2) / (items + 2))
+
+
+def _observed(variance: float, from_trials: float, trials: Floats, units: Units) -> Noise:
+    from_trials = min(variance, from_trials)
+    within = from_trials / float((1 / trials).mean())
+    return Noise(variance - from_trials, within, float(units.sizes.sum()) / units.effective)
+
+
+def items_for_half_width(
+    half_width: float, noise: Noise, trials: int = 1, level: float = 0.95
+) -> int:
+    """z^2 variance / half_width^2, rounded up."""
+    return max(1, ceil(normal_quantile(level) ** 2 * noise.variance(trials) / half_width**2))
+
+
+def half_width_of(items: int, noise: Noise, trials: int = 1, level: float = 0.95) -> float:
+    return normal_quantile(level) * sqrt(noise.variance(trials) / items)
+
+
+def power_of(
+    items: int, difference: float, noise: Noise, trials: int = 1, level: float = 0.95
+) -> float:
+    """The chance that `stats.difference` names the right winner, if `difference` is the truth."""
+    difference = abs(difference)
+    if noise.disagreement is not None and trials == 1:
+        disagreement = max(noise.disagreement, difference)
+        if items * disagreement <= _MOST_SUMMED:
+            return _mcnemar_power(items, difference, disagreement, level)
+    count = items / noise.cluster_size
+    if count <= 1 - log2(1 - level):  # Too few for any pattern of signs to be rare enough.
+        return 0.0
+    variance = max(noise.variance(trials) / noise.cluster_size, 1e-12)
+    t = float(stdtrit(count + 1, (1 + level) / 2))
+    squares = (count - 1) * variance + 2 / trials + 2 * difference**2
+    # The mean must clear both the interval, with its two pseudo-items, and the sign-flip test.
+    bar = max(
+        t * sqrt(squares * (count + 2) / (count + 1)) / count,
+        t * sqrt(variance / count) + 1 / (trials * items),
+    )
+    return float(ndtr((difference - bar) / sqrt(variance / count * (1 + t * t / (2 * count)))))
+
+
+def _mcnemar_power(items: int, difference: float, disagreement: float, level: float) -> float:
+    """Exact: summed over how many items differ, the chance that enough of those are wins."""
+    expected = items * disagreement
+    reach = 7 * sqrt(expected) + 10
+    differ = np.arange(max(1, int(expected - reach)), min(items, int(expected + reach)) + 1)
+    chance = bdtr(differ, items, disagreement) - bdtr(differ - 1, items, disagreement)
+    tail, z = (1 - level) / 2, normal_quantile(level)
+    most_losses = np.floor(bdtrik(tail, differ, 0.5))
+    most_losses[bdtr(most_losses, differ, 0.5) >= tail] -= 1
+    least_lead = z * np.sqrt((differ + 2) / (1 + z * z / (items + 2)))
+    most_losses = np.minimum(most_losses, np.ceil((differ - least_lead) / 2) - 1)
+    win = (1 + difference / disagreement) / 2
+    enough = bdtrc(np.minimum(differ - most_losses - 1, differ), differ, win)
+    return float(chance @ enough)
+
+
+def items_for_power(
+    difference: float, noise: Noise, power: float = 0.8, trials: int = 1, level: float = 0.95
+) -> int | None:
+    """The fewest items that give `power`; None if that is more than `MOST_ITEMS`."""
+    low, high = 0, 1
+    while power_of(high, difference, noise, trials, level) < power:
+        if high > MOST_ITEMS:
+            return None
+        low, high = high, 2 * high
+    while high - low > 1:
+        middle = (low + high) // 2
+        if power_of(middle, difference, noise, trials, level) < power:
+            low = middle
+        else:
+            high = middle
+    return high
+
+
+def smallest_difference(
+    items: int,
+    noise_at: Callable[[float], Noise],
+    largest: float,
+    power: float = 0.8,
+    trials: int = 1,
+    level: float = 0.95,
+) -> float | None:
+    """The least difference, up to `largest`, that `items` detect with `power`; None if none."""
+    low, high = 0.0, largest
+    if power_of(items, high, noise_at(high), trials, level) < power:
+        return None
+    for _ in range(30):
+        middle = (low + high) / 2
+        if power_of(items, middle, noise_at(middle), trials, level) < power:
+            low = middle
+        else:
+            high = middle
+    return high

@@ -1,0 +1,63 @@
+"""Ranks, their ranges, and how they settle as trials grow."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from adjudge.stats.passes import any_passes
+from adjudge.stats.significance import TINY, holm
+from adjudge.stats.trials import Floats
+
+
+def ranks_of(scores: Sequence[float]) -> list[int]:
+    """1 for the highest. Equal scores share the better rank."""
+    values = np.asarray(scores)
+    return [1 + int((values > score + TINY).sum()) for score in scores]
+
+
+def rank_ranges(
+    systems: int, p_values: Mapping[tuple[int, int], float], level: float = 0.95
+) -> list[tuple[int, int]]:
+    """Each system's best and worst plausible rank, from a p-value for every (leader, trailer).
+
+    A system ranks below all that beat it, and above all that it beats, after Holm's correction.
+    The ranges therefore hold all at once.
+    """
+    best, worst = [1] * systems, [systems] * systems
+    for (leader, trailer), p in zip(p_values, holm(list(p_values.values())), strict=True):
+        if p < 1 - level:
+            best[trailer] += 1
+            worst[leader] -= 1
+    return list(zip(best, worst, strict=True))
+
+
+def kendall_tau(scores: Floats, reference: Floats) -> Floats:
+    """Tau-b of each row of `scores` with `reference`; 0 where either ties every system."""
+    first, second = np.triu_indices(len(reference), 1)
+
+    def order(values: Floats) -> Floats:
+        gaps = values[..., first] - values[..., second]
+        return np.asarray(np.sign(gaps) * (np.abs(gaps) > TINY))
+
+    wanted = order(reference)
+    taus = []
+    for row in scores:
+        seen = order(row)
+        taus.append(seen @ wanted / max(1.0, np.sqrt((seen @ seen) * (wanted @ wanted))))
+    return np.array(taus)
+
+
+def drawn_scores(
+    rates: Sequence[Floats], trials: int, ks: Sequence[int], draws: int, random: np.random.Generator
+) -> dict[int, Floats]:
+    """For each k, pass@k as draws x systems, from `trials` new trials at each item's rate.
+
+    With equal trials and a uniform prior, Bayes@N orders systems exactly as pass@1 does.
+    """
+    tables = {k: np.array([any_passes(trials, c, k) for c in range(trials + 1)]) for k in ks}
+    scores = {k: np.empty((draws, len(rates))) for k in ks}
+    for system, item_rates in enumerate(rates):
+        passed = random.binomial(trials, item_rates, (draws, len(item_rates)))
+        for k, table in tables.items():
+            scores[k][:, system] = table[passed].mean(axis=1)
+    return scores
