@@ -16,7 +16,7 @@ _LOOKALIKES = str.maketrans(
     | dict(zip("⁄∕٫٬٪’‘“”、【】「」。।", "//.,%''\"\",[][]\n\n", strict=True))
 )
 
-_BOX_OR_BRACE = re.compile(r"(\\(?:boxed|fbox|framebox)\s{0,9}\{)|\\.|[{}]", re.DOTALL)
+_BOX_OR_BRACE = re.compile(r"\\(?:(boxed|fbox|framebox)\s{0,9}\{|.)|\{|\}", re.DOTALL)
 _BRACELESS_BOX = re.compile(r"\\boxed(?![A-Za-z]) ?([^\s{$][^\s$]{0,40}?)(?=\.?(?:[\s$]|\\\)|\Z))")
 _STYLE = re.compile(
     r"\\(?:text(?:bf|it|rm|tt|sf|normal)?|math(?:bf|rm|it|sf|tt)|mbox|emph|underline|boldsymbol)"
@@ -48,7 +48,7 @@ def standard_script(text: str) -> str:
 
 def mark_boxes(text: str) -> str:
     """`text` with each outermost box between BOX_OPEN and BOX_CLOSE, and inner boxes unwrapped."""
-    if "box" not in text:
+    if "\\" not in text or "box" not in text:
         return text
     text = _BRACELESS_BOX.sub(r"\\boxed{\1}", text)
     pieces: list[str] = []
