@@ -9,6 +9,7 @@ from adjudge.core.errors import unknown
 from adjudge.core.results import Outcome, SystemResults
 
 _ROUNDING = 1e-3
+_CODE_CATEGORIES = ("passed", "wrong", "exception", "syntax_error", "timeout", "out_of_memory")
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ def check_category_names(systems: list[SystemResults], weights: Weights | None) 
     """A misspelt name would silently match nothing, and still pull on every item."""
     if not isinstance(weights, Mapping):
         return
-    known = {"right", "wrong", "partial", *STATUSES} - {"error"}
+    known = {"right", "wrong", "partial", *STATUSES, *_CODE_CATEGORIES} - {"error"}
     if not known.issuperset(weights):
         known |= {o.category for system in systems for o in system.every_outcome() if o.category}
     for name in weights:

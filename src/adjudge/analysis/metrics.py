@@ -15,6 +15,7 @@ from adjudge.analysis.pairing import info_of, item_ids, pair
 from adjudge.core.errors import InputError, some, unknown
 from adjudge.core.results import Outcome, Scale, SystemResults
 from adjudge.core.text import count
+from adjudge.stats.anytime import sequential_mean
 from adjudge.stats.estimate import Estimate, Over
 from adjudge.stats.intervals import estimate_mean
 from adjudge.stats.passes import item_passes
@@ -76,12 +77,10 @@ class Measured:
         if self.system.stopping_order is None:
             unit = estimate_mean(self.scores, over, clusters=self.clusters(), level=level)
         else:
-            from adjudge.stats.anytime import sequential_mean
-
             present, numbers = self.scores.present(), self.clusters()
             clusters = None if numbers is None else numbers[present].tolist()
-            values = self.scores.values[present]
-            unit = sequential_mean(values, clusters=clusters, level=level, stop=False)
+            values, largest = self.scores.values[present], self.system.largest_cluster
+            unit = sequential_mean(values, clusters=clusters, level=level, largest=largest)
         value, low, high = map(self.shown, (unit.value, unit.low, unit.high))
         return structs.replace(unit, value=value, low=low, high=high)
 

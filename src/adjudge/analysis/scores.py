@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from adjudge.analysis.categories import check_category_names
 from adjudge.analysis.cautions import bayes_cautions, once, trial_range
+from adjudge.analysis.curves import Curve, curves_of
 from adjudge.analysis.metric_names import Metric, Weights, metric_warnings, parse_metrics
 from adjudge.analysis.metrics import Allowed, allowed, axes_of, in_drawn_order, measure
 from adjudge.analysis.slicing import check_tag, slices
@@ -49,6 +50,7 @@ class SystemScore(Struct, kw_only=True):
     trial_share: float | None = None
     axes: dict[str, Estimate] = {}
     slices: list[SliceScore] = []
+    curve: Curve | None = None
 
     @property
     def unscored(self) -> int:
@@ -74,6 +76,8 @@ def score_results(
     over: str = "similar-items",
     weights: Weights | None = None,
     prior: Results | None = None,
+    along: str | None = None,
+    threshold: float | None = None,
 ) -> Scoreboard:
     chosen, question = parse_metrics(metrics, weights, prior), parse_over(over)
     check_category_names(results.systems, weights)
@@ -82,6 +86,9 @@ def score_results(
     warnings = [*results.warnings, *(prior.warnings if prior else ())]
     warnings += [warning for metric in chosen for warning in metric_warnings(metric)]
     systems = [_score(system, chosen, by, question, warnings) for system in results.systems]
+    curves = curves_of(results.systems, chosen, along, threshold, by, question, warnings)
+    for system, curve in zip(systems, curves, strict=True):
+        system.curve = curve
     return Scoreboard(systems=systems, by=by, warnings=once(warnings))
 
 

@@ -7,6 +7,7 @@ from msgspec import structs
 
 from adjudge.analysis.metrics import Measured
 from adjudge.core.errors import InputError
+from adjudge.stats.anytime import sequential_difference, sequential_mean
 from adjudge.stats.estimate import Comparison, Estimate, Over, Posterior
 from adjudge.stats.paired import Pair, paired
 from adjudge.stats.posterior import chance_ahead, posterior_comparison
@@ -107,16 +108,15 @@ class Sides:
 
     def _at_any_time(self, fixed: Comparison, level: float) -> Comparison:
         """`fixed`, with the interval and test that hold wherever the run chose to stop."""
-        from adjudge.stats.anytime import sequential, sequential_mean
-
         shared, numbers = self._shared(), self.clusters()
         first, second = self.baseline.scores.values[shared], self.candidate.scores.values[shared]
         clusters = None if numbers is None else numbers[shared].tolist()
-        found = sequential(first, second, clusters=clusters, level=level, stop=False)
+        largest = max(self.baseline.system.largest_cluster, self.candidate.system.largest_cluster)
+        found = sequential_difference(first, second, clusters, level, largest=largest)
         # Each of the two intervals takes half the risk, so that their ratio holds at `level`.
         half = (1 + level) / 2
-        change = sequential(first, second, clusters=clusters, level=half, stop=False).difference
-        start = sequential_mean(first, clusters=clusters, level=half, stop=False)
+        change = sequential_difference(first, second, clusters, half, largest=largest).difference
+        start = sequential_mean(first, clusters=clusters, level=half, largest=largest)
         lowest, middle, highest = map(self.baseline.shown, (start.low, start.value, start.high))
         relative = None
         if lowest > 0:

@@ -16,18 +16,23 @@ def score(
     over: str = "similar-items",
     weights: Weights | None = None,
     prior: Source | None = None,
+    along: str | None = None,
+    threshold: float | None = None,
     **reading: Unpack[ReadOptions],
 ) -> Scoreboard:
     """Each system's `metrics` with their intervals, overall and `by` a tag.
 
     `over` is the question that the intervals answer: `similar-items` or `these-items`. `weights`
-    and `prior` (earlier results on the same items) add Bayes@N.
+    and `prior` (earlier results on the same items) add Bayes@N. `along` is a numeric tag to follow
+    the first metric along, and `threshold` the score that its curve should meet.
     """
     return score_results(
         load_results(*results, **reading),
         metrics=metrics,
         by=by,
         over=over,
+        along=along,
+        threshold=threshold,
         weights=weights,
         prior=None if prior is None else load_results(prior, **reading),
     )

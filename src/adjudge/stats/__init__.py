@@ -4,6 +4,8 @@ Scores lie in [0, 1], and come as one number an item or as a row of trials an it
 in length; None and NaN are gaps. Input that cannot be used raises ValueError.
 """
 
+from adjudge.stats.agreement import kappa
+from adjudge.stats.anytime import sequential
 from adjudge.stats.estimate import Comparison, Estimate
 from adjudge.stats.intervals import mean
 from adjudge.stats.paired import difference
@@ -21,11 +23,13 @@ __all__ = [
     "difference",
     "g_pass_at_k",
     "holm",
+    "kappa",
     "majority_at_k",
     "mean",
     "mg_pass_at_k",
     "paired_bootstrap",
     "pass_at_k",
     "pass_hat_k",
+    "sequential",
     "unpaired_difference",
 ]

@@ -16,6 +16,12 @@ def score(
     over: Over = "similar-items",
     weights: Weights = None,
     prior: Prior = None,
+    along: Annotated[
+        str | None, Option(metavar="TAG", help="Draw the score along a numeric tag, such as depth.")
+    ] = None,
+    threshold: Annotated[
+        float | None, Option(metavar="X", help="With --along: the score to meet, such as 0.9.")
+    ] = None,
     *,
     reading: Reading,
 ) -> Summary:
@@ -29,5 +35,7 @@ def score(
         over=over,
         weights=parse_weights(weights),
         prior=prior,
+        along=along,
+        threshold=threshold,
         **reading,
     )
