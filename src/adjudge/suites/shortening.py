@@ -54,8 +54,8 @@ def length_cautions(system: SystemResults) -> list[str]:
         most = max(outcome.input_tokens for item in cut for outcome in system.outcomes[item])
         cautions.append(
             f"{system.name}: the server seems to have silently shortened the prompts of "
-            f"{count(len(cut), 'item')}, for which it counted at most {most:,} tokens; their scores "
-            "are not those of the full prompts, so raise the server's context size and run afresh"
+            f"{count(len(cut), 'item')}, for which it counted at most {most:,} tokens; their "
+            "scores are not those of the full prompts, so raise its context size and run afresh"
         )
     return cautions
 

@@ -1,0 +1,178 @@
+"""Evidence that a system has seen its test: its gap to fresh items, and overlap with a corpus."""
+
+from collections.abc import Sequence
+from datetime import date
+
+import numpy as np
+from msgspec import Struct
+
+from adjudge.analysis.freshness import public_items
+from adjudge.analysis.gaps import gap_of
+from adjudge.analysis.metrics import in_drawn_order, measure, unscored_on
+from adjudge.analysis.overlap.matches import Overlap
+from adjudge.analysis.pairing import item_ids, pair
+from adjudge.analysis.rescaling import stretched
+from adjudge.analysis.slicing import check_tag
+from adjudge.core.errors import InputError, some
+from adjudge.core.results import Scale, SystemResults
+from adjudge.core.summary import Exit, Summary
+from adjudge.core.text import count
+from adjudge.stats.estimate import Estimate
+from adjudge.stats.leads import excess_leads
+
+
+class Subset(Struct, frozen=True):
+    """The mean score on some of the items."""
+
+    items: int
+    score: Estimate
+
+
+class SystemEvidence(Struct, kw_only=True):
+    """`gap` is public minus fresh, and `pairs` counts the clusters that have items of both kinds.
+
+    `lead` is how much larger its lead over the other systems is on public items, and `p_value` is
+    that lead's, one-sided and after Holm's correction. `clean` items were not found in the corpus.
+    """
+
+    name: str
+    gap: Estimate | None = None
+    suspect: bool = False
+    public: Subset | None = None
+    fresh: Subset | None = None
+    pairs: int = 0
+    lead: Estimate | None = None
+    p_value: float | None = None
+    overall: Subset | None = None
+    clean: Subset | None = None
+    matched: Subset | None = None
+    scale: Scale | None = None
+    unscored: int = 0
+
+
+class Contamination(Summary, kw_only=True):
+    """`split` is the tag that told public from fresh, at `cutoff` if it holds dates."""
+
+    systems: list[SystemEvidence]
+    split: str | None = None
+    cutoff: date | None = None
+    overlap: Overlap | None = None
+
+    @property
+    def exit_status(self) -> int:
+        return Exit.INCOMPLETE if any(system.unscored for system in self.systems) else Exit.DONE
+
+
+def start_report(systems: Sequence[SystemResults], warnings: Sequence[str]) -> Contamination:
+    report = Contamination(systems=[], warnings=list(warnings))
+    for system in systems:
+        unscored = unscored_on(system, item_ids(system))
+        report.systems.append(
+            SystemEvidence(name=system.name, scale=system.scale, unscored=unscored)
+        )
+        if unscored:
+            report.warnings.append(
+                f"{system.name!r} is incomplete: {count(unscored, 'attempt')} failed or not yet "
+                "made, and left out"
+            )
+    return report
+
+
+def add_gaps(
+    report: Contamination, systems: Sequence[SystemResults], tag: str, cutoff: date | None
+) -> None:
+    check_tag(systems, tag)
+    report.split, report.cutoff = tag, cutoff
+    tested = []
+    for system, evidence in zip(systems, report.systems, strict=True):
+        sides = public_items(system, tag, cutoff)
+        if untagged := len(item_ids(system)) - len(sides):
+            report.warnings.append(
+                f"{system.name}: left out {count(untagged, 'item')} with no {tag!r}"
+            )
+        evidence.public = _subset(system, [item for item, public in sides.items() if public])
+        evidence.fresh = _subset(system, [item for item, public in sides.items() if not public])
+        if (found := gap_of(system, sides)) is None:
+            report.warnings.append(f"{system.name}: has no gap, for lack of public or fresh items")
+            continue
+        evidence.gap, evidence.pairs = found
+        tested.append((system, evidence, sides))
+        if system.stopping_order is not None:
+            report.warnings.append(
+                f"{system.name}: its run chose when to stop, which its gap does not allow for"
+            )
+    if not tested:
+        lacking = "fresh" if any(system.public for system in report.systems) else "public"
+        where = f"at {cutoff}" if cutoff else f"by {tag!r}"
+        raise InputError(f"split {where}, no system has both kinds: there are no {lacking} scores")
+    if len(tested) == 1:
+        report.warnings.append(
+            "with a single system, difficulty cannot be ruled out: the fresh items may just be "
+            "harder; add other systems on the same items"
+        )
+    else:
+        report.warnings += _test_leads(*zip(*tested, strict=True))
+
+
+def add_overlap(report: Contamination, systems: Sequence[SystemResults], overlap: Overlap) -> None:
+    report.overlap = overlap
+    matched = {match.item for match in overlap.matched}
+    doubtful = matched.union(overlap.unchecked)
+    for system, evidence in zip(systems, report.systems, strict=True):
+        items = item_ids(system)
+        evidence.overall = _subset(system, items)
+        evidence.matched = _subset(system, [item for item in items if item in matched])
+        evidence.clean = _subset(system, [item for item in items if item not in doubtful])
+    if overlap.unchecked:
+        report.warnings.append(
+            f"too short to look for, so neither matched nor clean: "
+            f"{count(len(overlap.unchecked), 'item')} ({some(overlap.unchecked)})"
+        )
+
+
+def _subset(system: SystemResults, items: Sequence[str]) -> Subset | None:
+    measured = measure(system, items=in_drawn_order(system, items)) if items else None
+    if measured is None or not measured.is_scored():
+        return None
+    return Subset(int(measured.scores.present().sum()), measured.estimate())
+
+
+def _test_leads(
+    systems: Sequence[SystemResults],
+    evidence: Sequence[SystemEvidence],
+    sides: Sequence[dict[str, bool]],
+) -> list[str]:
+    """Tests on the items that every system has a score for. Returns warnings."""
+    first, items = systems[0], list(sides[0])
+    rows, clusters = [], None
+    for system, own_sides in zip(systems, sides, strict=True):
+        if system.scale != first.scale:
+            raise InputError(f"{first.name!r} and {system.name!r} were scored on different scales")
+        pairing = pair(first, system)
+        same = dict(zip(pairing.baseline, pairing.candidate, strict=True))
+        # No item has the empty id, so one that this system lacks gets no score.
+        own = [same.get(item, "") for item in items]
+        for item, twin in zip(items, own, strict=True):
+            if own_sides.get(twin, sides[0][item]) != sides[0][item]:
+                raise InputError(
+                    f"item {item} is public for one of {first.name!r} and {system.name!r}, and "
+                    "fresh for the other"
+                )
+        measured = measure(system, items=own)
+        rows.append(measured.scores.values)
+        clusters = measured.clusters() if clusters is None else clusters
+    scores = np.array(rows)
+    shared = ~np.isnan(scores).any(axis=0)
+    public = np.array(list(sides[0].values()))[shared]
+    leads = excess_leads(scores[:, shared], public, None if clusters is None else clusters[shared])
+    if leads is None:
+        return [
+            "the systems share too few public and fresh items to test their leads, so difficulty "
+            "cannot be ruled out"
+        ]
+    for one, lead in zip(evidence, leads, strict=True):
+        one.lead = stretched(lead.excess.estimate(), one.scale)
+        one.p_value, one.suspect = lead.p_value, lead.beyond_difficulty
+    if (most := max(map(len, sides))) > shared.sum():
+        return [f"leads are tested on the {shared.sum():,} of {most:,} items that all systems have"]
+    return []

@@ -1,0 +1,1 @@
+"""Finds a suite's items in a corpus of training text."""

@@ -1,0 +1,80 @@
+"""`adjudge contamination`."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import date
+from typing import Unpack
+
+from adjudge.analysis.contamination import Contamination, add_gaps, add_overlap, start_report
+from adjudge.analysis.freshness import read_cutoff, restricted
+from adjudge.analysis.overlap.corpus import File, find_files
+from adjudge.analysis.overlap.matches import find_overlap
+from adjudge.analysis.overlap.questions import questions_of
+from adjudge.analysis.overlap.scan import Workers, local_workers
+from adjudge.core.cluster import dask_client
+from adjudge.core.errors import InputError
+from adjudge.core.results import Results
+from adjudge.importers.loading import load_results
+from adjudge.importers.options import ReadOptions, Source
+from adjudge.suites.loading import SuiteLike, load_suite
+
+PathLike = str | os.PathLike[str]
+
+
+def contamination(
+    *results: Source,
+    split: str | None = None,
+    cutoff: str | date | None = None,
+    only: Mapping[str, str] | None = None,
+    corpus: PathLike | Sequence[PathLike] = (),
+    suite: SuiteLike | None = None,
+    data: PathLike | None = None,
+    dask: str | None = None,
+    **reading: Unpack[ReadOptions],
+) -> Contamination:
+    """Evidence, never proof, that a system has seen its test.
+
+    `split` is a tag whose values are `public` and `fresh`, or dates to split at `cutoff`. `only`
+    keeps the items with these tag values. `corpus` is training text to look for the items in; they
+    come from `suite` (with its `data`), or else from results that hold their text.
+    """
+    paths = [corpus] if isinstance(corpus, str | os.PathLike) else list(corpus)
+    for flag, value, needed, present in (
+        ("--cutoff", cutoff, "--split TAG, the tag that holds each item's date", split),
+        ("--suite", suite, "--corpus PATH", paths),
+        ("--dask", dask, "--corpus PATH", paths),
+        ("--data", data, "--suite NAME", suite is not None),
+        ("--split", split, "RESULTS", results),
+        ("--corpus", paths or None, "RESULTS or --suite", results or suite is not None),
+    ):
+        if value is not None and not present:
+            raise InputError(f"{flag} needs {needed}")
+    if split is None and not paths:
+        raise InputError("give --split TAG to compare public with fresh items, or --corpus PATH")
+
+    loaded = load_results(*results, **reading) if results else Results([])
+    systems = restricted(loaded.systems, only or {}) if results else []
+    report = start_report(systems, loaded.warnings)
+    if split is not None:
+        add_gaps(report, systems, split, None if cutoff is None else read_cutoff(cutoff))
+    if paths:
+        # --column describes the results where there are any, and otherwise the table of items.
+        columns = None if results else reading.get("columns")
+        source = None if suite is None else load_suite(suite, data=data, columns=columns)
+        questions = questions_of(systems, source, only or {})
+        files, warnings = find_files(paths)
+        report.warnings += warnings
+        with _workers(files, dask) as workers:
+            add_overlap(report, systems, find_overlap(questions, files, workers))
+    return report
+
+
+@contextmanager
+def _workers(files: Sequence[File], dask: str | None) -> Iterator[Workers | None]:
+    if dask is None:
+        with local_workers(files) as workers:
+            yield workers
+    else:
+        with dask_client(dask) as client:
+            yield Workers(client.get_executor(pure=False), sum(client.nthreads().values()))

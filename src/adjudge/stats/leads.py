@@ -1,0 +1,59 @@
+"""Whether a system's lead over the others is larger on public items than on fresh ones."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from adjudge.stats.groups import Contrast, contrast
+from adjudge.stats.significance import holm
+from adjudge.stats.trials import Flags, Floats, Integers
+
+LEVEL = 0.05
+
+
+@dataclass(frozen=True)
+class Lead:
+    """`excess` is the lead on public items minus that on fresh ones; `p_value` is after Holm.
+
+    `beyond_difficulty` is whether the excess also shows on the log-odds scale.
+    """
+
+    excess: Contrast
+    p_value: float
+    beyond_difficulty: bool
+
+
+def excess_leads(scores: Floats, public: Flags, clusters: Integers | None) -> list[Lead] | None:
+    """`scores` is systems x items, without gaps. None if either side has under two units.
+
+    Harder items do not cost every system the same points: one at 50% can lose 30, and one at 10%
+    cannot. With enough items that alone makes the stronger system's lead larger on the easier
+    side. So a lead that passes the test must pass again in log-odds, where such a shift is even.
+    """
+    sides = [(1.0, public), (-1.0, ~public)]
+    excesses = [contrast(lead, sides, clusters) for lead in _leads(scores)]
+    if not (tests := [excess for excess in excesses if excess]):
+        return None
+    p_values = holm([test.p_above_zero() for test in tests])
+    passed = [system for system, p_value in enumerate(p_values) if p_value < LEVEL]
+    odds = _leads(_log_odds(scores, public))
+    checks = (contrast(odds[system], sides, clusters) for system in passed)
+    adjusted = holm([check.p_above_zero() if check else 1.0 for check in checks])
+    confirmed = {system for system, p in zip(passed, adjusted, strict=True) if p < LEVEL}
+    return [Lead(test, p_values[system], system in confirmed) for system, test in enumerate(tests)]
+
+
+def _leads(scores: Floats) -> Floats:
+    leads: Floats = scores - (scores.sum(axis=0) - scores) / (len(scores) - 1)
+    return leads
+
+
+def _log_odds(scores: Floats, public: Flags) -> Floats:
+    """Each score's part in its side's log-odds, by the delta method, with half an item added."""
+    linear = np.empty_like(scores)
+    for side in (public, ~public):
+        own = scores[:, side]
+        rate = (own.sum(axis=1, keepdims=True) + 0.5) / (own.shape[1] + 1)
+        residuals = own - own.mean(axis=1, keepdims=True)
+        linear[:, side] = np.log(rate / (1 - rate)) + residuals / (rate * (1 - rate))
+    return linear
