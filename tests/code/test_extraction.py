@@ -154,6 +154,10 @@ def test_strict_mode_mends_nothing(strict):
     assert strict("    return 2 * n\n" + WRONG).category == "wrong"
 
 
+def test_strict_grades_do_not_depend_on_what_is_installed(strict):
+    assert "No module named 'numpy'" in strict("    return 2 * n\nimport numpy").note
+
+
 FRAGMENTS = ["```", "```python", "\n", "\n", "    ", "\t", "def double(n):", "return n", '"""', "("]
 FRAGMENTS += [
     "x = 1",

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import re
 from pathlib import Path
 
 from adjudge.core.chat import Reply
@@ -47,9 +46,7 @@ def test_starcoder2s_samples_file_gives_the_published_score(data):
 
 def test_strict_mode_agrees_with_human_eval_on_a_slice_of_codegen(strict, problems, data):
     samples = rows(data / "humaneval-codegen16b-100-samples" / "samples.jsonl_results.jsonl.gz")
-    # Time-outs are slow, and the fate of a run-on import depends on what is installed.
-    samples = [s for s in samples[::53] if s["result"] != "timed out"]
-    samples = [s for s in samples if not re.search(r"\n(import|from) ", s["completion"])]
+    samples = [s for s in samples[::53] if s["result"] != "timed out"]  # Those are slow.
     grades = strict.all([(problems[s["task_id"]], s["completion"]) for s in samples])
     assert len(samples) > 250
     assert [g.score for g in grades] == [s["passed"] for s in samples]

@@ -65,8 +65,10 @@ class CodeGrader(Grader):
             return _NO_CODE
         else:
             program = answer = found
+        # Completions often run on into imports, so installed packages would move a strict score.
+        job = task.job._replace(program=program, packages=not self._strict)
         try:
-            outcome = await self._sandbox.run(task.job._replace(program=program))
+            outcome = await self._sandbox.run(job)
         except SandboxFailure as failure:
             return Grade(None, "error", category="sandbox", note=str(failure))
         return Grade(

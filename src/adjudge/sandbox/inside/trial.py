@@ -37,6 +37,7 @@ class _Names(dict[str, Any]):
 
 
 _NAMES = _Names()
+_STANDARD_PATH = list(sys.path)
 
 
 def prepare(libraries: list[str]) -> None:
@@ -104,6 +105,8 @@ def _judge(job: Job, names: _Names) -> Outcome:
         program = compile(job.program, PROGRAM, "exec", dont_inherit=True)
     except (SyntaxError, ValueError, RecursionError, MemoryError, OverflowError) as error:
         return Outcome("syntax_error", _describe(error))
+    if not job.packages:
+        sys.path[:] = _STANDARD_PATH
     tests = marshal.loads(job.tests)
     module = sys.modules[MODULE] = ModuleType(MODULE)
     referee = Referee(job.asked)
