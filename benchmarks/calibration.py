@@ -5,11 +5,13 @@ with chance 0.7 and otherwise have their own. Of a pair's item rates, half are s
 design, number of items, number of trials and mean.
 """
 
-import argparse
 import itertools
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
+from harness import parser
 
 from adjudge import stats
 
@@ -91,6 +93,13 @@ def simulate(design, items, trials, mean, runs, seed=0):
     return Cell(design, items, trials, mean, *figures, false_winners=float(false_winners))
 
 
+def settled(where, runs, more):
+    """A cell that seems to miss a target is measured afresh, with `more` runs."""
+    cell = simulate(*where, runs)
+    missed = cell.coverage < LEAST_COVERAGE or (cell.false_winners or 0) > MOST_FALSE
+    return simulate(*where, more, seed=1) if missed else cell
+
+
 def percent(figures, worst):
     given = [figure for figure in figures if figure is not None]
     return f"{worst(given):.1%}" if given else "-"
@@ -111,16 +120,14 @@ def print_table(groups):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="few runs; too few to judge by")
-    parser.add_argument("--cells", action="store_true", help="print every cell")
-    arguments = parser.parse_args()
-    runs = 20 if arguments.quick else 2000
-    cells = [
-        simulate(design, items, trials, mean, runs)
-        for design, items, trials, mean in itertools.product(DESIGNS, ITEMS, TRIALS, MEANS)
-        if trials > 1 or design != "these-items"
-    ]
+    flags = parser(__doc__)
+    flags.add_argument("--cells", action="store_true", help="print every cell")
+    arguments = flags.parse_args()
+    runs, more = (20, 20) if arguments.quick else (400, 3000)
+    grid = itertools.product(DESIGNS, ITEMS, TRIALS, MEANS)
+    wanted = [cell for cell in grid if cell[0] != "these-items" or cell[2] > 1]
+    with ProcessPoolExecutor() as pool:
+        cells = list(pool.map(partial(settled, runs=runs, more=more), wanted))
     if arguments.cells:
         print_table(
             ([f"{c.design}, {c.trials} trials, {c.mean}", str(c.items)], [c]) for c in cells

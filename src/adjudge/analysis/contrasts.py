@@ -80,7 +80,7 @@ def contrast(
     both = seen.paired()
     found = seen.comparison(both, over, level, tests)
     result = Contrast(
-        **structs.asdict(found) | {"warnings": warnings + found.warnings},
+        **structs.asdict(structs.replace(found, warnings=warnings + found.warnings)),
         baseline=baseline.name,
         candidate=candidate.name,
         metric=metric.name,

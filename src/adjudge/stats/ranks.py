@@ -43,7 +43,7 @@ def kendall_tau(scores: Floats, reference: Floats) -> Floats:
     taus = []
     for row in scores:
         seen = order(row)
-        taus.append(seen @ wanted / max(1.0, np.sqrt((seen @ seen) * (wanted @ wanted))))
+        taus.append(seen @ wanted / max(1.0, float(np.sqrt((seen @ seen) * (wanted @ wanted)))))
     return np.array(taus)
 
 
