@@ -73,7 +73,7 @@ def pair(baseline: SystemResults, candidate: SystemResults) -> Pairing:
             f"{names} were given different content under the same id "
             f"({count(len(changed), 'item')}: {some(changed)}); compare results on the same items"
         )
-    warnings = []
+    warnings: list[str] = []
     if by_id and len(shared) >= len(matched):
         pairing = Pairing(shared, shared, warnings)
     elif matched:

@@ -104,7 +104,7 @@ def _kept(size: int, n: int, k: int) -> Floats:
         lgamma(size + 1) - lgamma(j + 1) - lgamma(size - j + 1) for j in range(min(size, k) + 1)
     ]
     kept = np.arange(len(ways))
-    return np.exp(ways + kept * log(k / n) + (size - kept) * log(1 - k / n))
+    return np.asarray(np.exp(ways + kept * log(k / n) + (size - kept) * log(1 - k / n)))
 
 
 @lru_cache(maxsize=128)
