@@ -47,7 +47,7 @@ class OwnItems(Suite):
         super().__init__(name, items, grader=_evident_grader(items))
 
     def origin(self, item: Item) -> str:
-        return f"{self._table}, row {self._rows[item.id]}"
+        return f"{self._table}, row {row}" if (row := self._rows.get(item.id)) else self._table
 
 
 def _id(row: Row) -> str:
