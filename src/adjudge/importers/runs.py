@@ -1,8 +1,8 @@
 """Reads adjudge's own run folders."""
 
 import os
-from collections.abc import Collection, Iterator
-from functools import partial
+from collections.abc import Callable, Collection, Iterator
+from functools import cache, partial
 from pathlib import Path
 
 from msgspec import Struct
@@ -20,7 +20,7 @@ from adjudge.core.results import (
 )
 from adjudge.core.summary import Summary
 from adjudge.core.text import count
-from adjudge.store.reader import RunReader, reading
+from adjudge.store.reader import RunReader, kept_open, readable, reading
 from adjudge.store.schema import DATABASE
 
 
@@ -72,7 +72,7 @@ def _read_system(
         name,
         suite.get("name"),
         str(run.folder),
-        text=partial(_read_text, run.folder.resolve(), name),
+        text=partial(_read_text, cache(partial(kept_open, run.folder.resolve())), name),
         settings={**run.systems()[name], **(run.meta("method") or {}), "suite": suite},
         scale=Scale(*scale) if (scale := run.meta("scale")) else None,
     )
@@ -107,8 +107,9 @@ def _read_system(
     return system
 
 
-def _read_text(folder: Path, system: str, item_id: str) -> ItemText | None:
-    with reading(folder) as run:
+def _read_text(reader: Callable[[], RunReader], system: str, item_id: str) -> ItemText | None:
+    run = reader()
+    with readable(run.folder):
         if (item := run.item(item_id)) is None:
             return None
         trials = [

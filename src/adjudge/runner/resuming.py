@@ -30,6 +30,8 @@ def describe_suite(suite: Suite) -> dict[str, Any]:
         "system_prompt": suite.system_prompt,
         "options": suite.options,
         "items": len(suite.items),
+        "along": suite.along,
+        "split": suite.split,
     }
 
 

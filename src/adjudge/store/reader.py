@@ -1,6 +1,7 @@
 """Reads a run folder, also while it is being written."""
 
 import sqlite3
+import weakref
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -154,11 +155,29 @@ def _grade(
 @contextmanager
 def reading(folder: Path) -> Iterator[RunReader]:
     """The run as it stood when first read, however a writer goes on."""
-    address = f"{(folder / DATABASE).resolve().as_uri()}?mode=ro"
+    with readable(folder), closing(_connect(folder)) as database:
+        database.execute("begin")
+        check_format(database, folder)
+        yield RunReader(folder, database)
+
+
+def kept_open(folder: Path) -> RunReader:
+    """For many small look-ups in a run already read. It holds no lock between them."""
+    database = _connect(folder)
+    reader = RunReader(folder, database)
+    weakref.finalize(reader, database.close)
+    return reader
+
+
+@contextmanager
+def readable(folder: Path) -> Iterator[None]:
+    """Turns the errors of a damaged run into one that names it."""
     try:
-        with closing(sqlite3.connect(address, uri=True, isolation_level=None)) as database:
-            database.execute("begin")
-            check_format(database, folder)
-            yield RunReader(folder, database)
+        yield
     except (sqlite3.DatabaseError, msgspec.DecodeError) as error:
         raise InputError(f"{folder}: the run cannot be read ({error})") from error
+
+
+def _connect(folder: Path) -> sqlite3.Connection:
+    address = f"{(folder / DATABASE).resolve().as_uri()}?mode=ro"
+    return sqlite3.connect(address, uri=True, isolation_level=None, check_same_thread=False)
