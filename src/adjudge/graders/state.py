@@ -2,7 +2,6 @@
 
 import inspect
 import math
-from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -12,7 +11,7 @@ from adjudge.core.attempts import Attempt, Grade
 from adjudge.core.errors import InputError, some
 from adjudge.core.hashing import digest
 from adjudge.core.items import Item
-from adjudge.core.text import count, one_line
+from adjudge.core.text import one_line
 from adjudge.graders.function import FunctionGrader
 from adjudge.graders.grader import Grader
 
@@ -37,7 +36,7 @@ class StateGrader(Grader):
             raise InputError("`invariants` must be a list of functions")
         self._invariants = [_invariant(function) for function in invariants]
         self.version = digest(1, [(rule.name, rule.version) for rule in self._invariants])
-        self._without_tools: Counter[str] = Counter()
+        self._failed: set[str] = set()
         self._with_tools: set[str] = set()
 
     def check(self, item: Item) -> None:
@@ -52,16 +51,15 @@ class StateGrader(Grader):
             raise InputError(f"item {item.id}: extra['expected'] is not JSON ({error})") from None
 
     async def open(self) -> None:
-        self._without_tools, self._with_tools = Counter(), set()
+        self._failed, self._with_tools = set(), set()
         for rule in self._invariants:
             await rule.open()
 
     async def close(self) -> None:
         self.warnings = [
-            f"{system}: called no tool in the {count(attempts, 'attempt')} just graded; "
+            f"{system}: called no tool in the attempts just graded; "
             "some servers drop tools silently when the model's chat template has none"
-            for system, attempts in self._without_tools.items()
-            if system not in self._with_tools
+            for system in sorted(self._failed - self._with_tools)
         ]
 
     async def grade(self, item: Item, attempt: Attempt) -> Grade:
@@ -82,8 +80,8 @@ class StateGrader(Grader):
             wrong = _difference(as_stored(item.extra["expected"]), as_stored(attempt.state))
         if any(message.tool_calls for message in attempt.transcript):
             self._with_tools.add(attempt.system)
-        elif broken or wrong:
-            self._without_tools[attempt.system] += 1
+        if broken or wrong:
+            self._failed.add(attempt.system)
 
         if broken:
             note = f"broke {some(broken)}" + (f"; {wrong}" if wrong else "")

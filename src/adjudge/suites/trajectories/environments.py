@@ -86,7 +86,8 @@ class Workspace:
 async def fresh_workspace(
     make: Callable[[Item], Any], item: Item, faults: Faults
 ) -> AsyncIterator[Workspace]:
-    thread, environment = _Thread(), None
+    thread = _Thread()
+    environment: Any = None
     try:
         # A copy, so that an environment which changes the item's data starts afresh next time.
         own = msgspec.structs.replace(item, tags={**item.tags}, extra=deepcopy(item.extra))
