@@ -14,6 +14,7 @@ from adjudge.core.results import (
     SystemResults,
     TrialText,
 )
+from adjudge.graders.judges.standing import as_setting
 from adjudge.importers.logs import UNIT, Entry, Log, NoResults
 from adjudge.importers.scoring import Scoring, unit_score
 from adjudge.importers.systems import join_suites
@@ -35,6 +36,9 @@ def results_from_logs(logs: Sequence[Log], scoring: Scoring) -> Results:
         else:
             runs.setdefault(run, []).append(system)
             results.warnings += log.warnings
+            if log.judged:
+                system.settings |= as_setting(log.judged)
+                results.warnings.append(log.judged.sentence())
     if not runs:
         raise unscored[0]
     results.warnings += [f"left out {error}" for error in unscored]

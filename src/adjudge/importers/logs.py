@@ -11,6 +11,7 @@ from adjudge.core.attempts import Status
 from adjudge.core.chat import Message, Usage
 from adjudge.core.errors import InputError
 from adjudge.core.results import Scale
+from adjudge.graders.judges.standing import Judged
 from adjudge.tables.cells import as_label
 
 UNIT = Scale(0, 1)
@@ -70,6 +71,7 @@ class Log:
     pending: dict[str, int] = field(default_factory=dict)
     not_attempted: int = 0
     warnings: list[str] = field(default_factory=list)
+    judged: Judged | None = None
 
 
 def name_from(path: Path) -> str:

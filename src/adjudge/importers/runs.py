@@ -20,6 +20,8 @@ from adjudge.core.results import (
 )
 from adjudge.core.summary import Summary
 from adjudge.core.text import count
+from adjudge.graders.judges.calls import JUDGING
+from adjudge.importers.judged import JudgedRun
 from adjudge.store.reader import RunReader, kept_open, readable, reading
 from adjudge.store.schema import DATABASE
 
@@ -46,6 +48,8 @@ def run_folder(source: object) -> Path | None:
 
 def read_run(path: Path, part: Part | None = None) -> Results:
     with reading(_folder(path)) as run:
+        if run.meta(JUDGING):
+            return JudgedRun(run).results()
         infos = run.item_infos()
         settings = run.systems()
         systems = [

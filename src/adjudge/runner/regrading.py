@@ -10,9 +10,11 @@ from adjudge.core.items import Item, content_hash
 from adjudge.core.progress import progress
 from adjudge.core.text import count
 from adjudge.graders.grader import Grader
+from adjudge.graders.judges.calls import JUDGING
 from adjudge.runner.grading import grader_id, grading, opened
 from adjudge.runner.resuming import record_method
 from adjudge.store.reader import reading
+from adjudge.store.schema import DATABASE
 from adjudge.store.writer import RunWriter, writing
 from adjudge.suites.checking import check_gradable
 from adjudge.suites.suite import Suite
@@ -22,6 +24,11 @@ async def grade_answers(
     suite: Suite, answers: Iterable[Attempt] | Path, grader: Grader, folder: Path
 ) -> list[str]:
     """Puts `answers`, or the run at that path, into `folder` and grades it. Returns warnings."""
+    for place in (answers, folder):
+        if isinstance(place, Path) and (place / DATABASE).exists():
+            with reading(place) as stored:
+                if stored.meta(JUDGING):
+                    raise InputError(f"{place} holds a judge's verdicts, which are not graded")
     items = {item.id: item for item in suite.items}
     async with opened(grader):
         with writing(folder) as run:

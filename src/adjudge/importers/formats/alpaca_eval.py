@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from adjudge.core.errors import InputError, some
 from adjudge.core.items import question_hash
+from adjudge.graders.judges.standing import Judged
 from adjudge.importers.logs import UNIT, Entry, Log, tags_from
 from adjudge.tables.cells import as_number
 from adjudge.tables.json_files import JsonFile
@@ -68,7 +69,10 @@ def read(file: JsonFile) -> list[Log]:
                 response=one.outputs[1],
             )
         )
-    if len(judges := sorted({annotation.judge for annotation in annotations})) > 1:
+    judges = sorted({annotation.judge for annotation in annotations})
+    for log in logs.values():
+        log.judged = Judged("pairwise", judges)
+    if len(judges) > 1:
         next(iter(logs.values())).warnings.append(
             f"{file.path}: the verdicts of several annotators are averaged: {some(judges)}"
         )

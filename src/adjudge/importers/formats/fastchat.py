@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from adjudge.core.errors import InputError
 from adjudge.core.results import Scale
+from adjudge.graders.judges.standing import Judged
 from adjudge.importers.logs import UNIT, Entry, Log
 from adjudge.tables.json_files import JsonFile
 
@@ -78,11 +79,13 @@ def _ratings(file: JsonFile) -> list[Log]:
                 cluster=str(row["question_id"]),
                 tags={"turn": str(row.get("turn", 1))},
                 question=_question(prompt),
-                response=_answer(prompt, "Assistant"),
+                response=answer_in(prompt, "Assistant"),
                 note=row["judgment"],
             )
             log.entries.append(entry)
         entry.scores[judge] = None if row["score"] == _FAILED else row["score"]
+    for log in logs.values():
+        log.judged = Judged("rubric", sorted({j for entry in log.entries for j in entry.scores}))
     return list(logs.values())
 
 
@@ -101,10 +104,12 @@ def _shares_won(file: JsonFile) -> list[Log]:
                     cluster=pair.cluster,
                     tags={"turn": pair.item.rpartition("/")[2]},
                     question=_question(pair.prompts[0]),
-                    response=_answer(pair.prompts[0], f"Assistant {slot}"),
+                    response=answer_in(pair.prompts[0], f"Assistant {slot}"),
                     note=pair.judgments[0],
                 )
             )
+    for log in logs.values():
+        log.judged = Judged("pairwise", sorted({pair.judge for pair in pairs}))
     uneven = "; each model met its own opponents, so order them with rank" if len(logs) > 2 else ""
     logs[pairs[0].model_1].warnings.append(
         f"{file.path}: a score is the share of comparisons won, with half for a tie or for "
@@ -127,7 +132,7 @@ def _question(prompt: str) -> str | None:
     return "\n\n".join(asked) or None
 
 
-def _answer(prompt: str, speaker: str) -> str | None:
+def answer_in(prompt: str, speaker: str) -> str | None:
     """The last answer of `speaker` among what the judge was shown."""
     label = speaker if speaker != "Assistant" else "Assistant A"
     for start, end in (
