@@ -172,7 +172,7 @@ def _test_leads(
         ]
     for one, lead in zip(evidence, leads, strict=True):
         one.lead = stretched(lead.excess.estimate(), one.scale)
-        one.p_value, one.suspect = lead.p_value, lead.beyond_difficulty
+        one.p_value, one.suspect = lead.p_value, lead.suspect
     if (most := max(map(len, sides))) > shared.sum():
         return [f"leads are tested on the {shared.sum():,} of {most:,} items that all systems have"]
     return []

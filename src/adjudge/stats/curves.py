@@ -30,7 +30,8 @@ class Polyline:
     def weights(self) -> Floats:
         """Each position's part of the axis, by the trapezoid rule."""
         borders = np.r_[self.start, (self.x[1:] + self.x[:-1]) / 2, self.end]
-        return np.diff(borders) / (self.end - self.start)
+        weights: Floats = np.diff(borders) / (self.end - self.start)
+        return weights
 
     def below(self, threshold: float) -> list[tuple[float, float]]:
         """The stretches that lie under `threshold`."""
@@ -105,7 +106,14 @@ def weighted_mean(
 def middle_against_edges(
     positions: Floats, values: Floats, clusters: Integers | None = None
 ) -> Contrast | None:
-    """The middle half of the axis minus the average of its first and last quarter."""
+    """The middle half of the axis, less the straight line from its first quarter to its last.
+
+    So a steady slope is not taken for a dip, however the positions are spaced.
+    """
     place = ((positions - positions.min()) / np.ptp(positions)).round(9)
     first, last = place < 0.25, place > 0.75
-    return contrast(values, [(1.0, ~first & ~last), (-0.5, first), (-0.5, last)], clusters)
+    if not (middle := ~first & ~last).any():
+        return None
+    left, centre, right = (float(place[part].mean()) for part in (first, middle, last))
+    lean = (centre - left) / (right - left)
+    return contrast(values, [(1.0, middle), (lean - 1, first), (-lean, last)], clusters)

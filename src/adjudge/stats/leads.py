@@ -15,12 +15,12 @@ LEVEL = 0.05
 class Lead:
     """`excess` is the lead on public items minus that on fresh ones; `p_value` is after Holm.
 
-    `beyond_difficulty` is whether the excess also shows on the log-odds scale.
+    `suspect` is whether the excess is significant, both in points and in log-odds.
     """
 
     excess: Contrast
     p_value: float
-    beyond_difficulty: bool
+    suspect: bool
 
 
 def excess_leads(scores: Floats, public: Flags, clusters: Integers | None) -> list[Lead] | None:
@@ -32,15 +32,15 @@ def excess_leads(scores: Floats, public: Flags, clusters: Integers | None) -> li
     """
     sides = [(1.0, public), (-1.0, ~public)]
     excesses = [contrast(lead, sides, clusters) for lead in _leads(scores)]
-    if not (tests := [excess for excess in excesses if excess]):
+    in_odds = [contrast(lead, sides, clusters) for lead in _leads(_log_odds(scores, public))]
+    if not (tests := list(filter(None, excesses))):
         return None
     p_values = holm([test.p_above_zero() for test in tests])
-    passed = [system for system, p_value in enumerate(p_values) if p_value < LEVEL]
-    odds = _leads(_log_odds(scores, public))
-    checks = (contrast(odds[system], sides, clusters) for system in passed)
-    adjusted = holm([check.p_above_zero() if check else 1.0 for check in checks])
-    confirmed = {system for system, p in zip(passed, adjusted, strict=True) if p < LEVEL}
-    return [Lead(test, p_values[system], system in confirmed) for system, test in enumerate(tests)]
+    checks = holm([check.p_above_zero() for check in filter(None, in_odds)])
+    return [
+        Lead(test, p_value, max(p_value, check) < LEVEL)
+        for test, p_value, check in zip(tests, p_values, checks, strict=True)
+    ]
 
 
 def _leads(scores: Floats) -> Floats:

@@ -14,13 +14,13 @@ from adjudge.core.items import Item
 _SUMS_UP = re.compile(
     r"\b(all|none|both|neither|any|either|each) (of )?(the )?"
     r"(above|these|them|preceding|previous|foregoing|options|choices|answers)\b"
-    r"|^\W*(both|neither|all|none)\W*$",
+    r"|\bof (the )?above\b|^\W*(both|neither|all|none)\W*$",
     re.IGNORECASE,
 )
 # "Both A and C" would become another claim.
 _NAMES_LETTERS = re.compile(
-    r"(?<![\w'’])\(?[A-J]\)?(?:,|,? (?:and|or|nor|&)|,? but not) \(?[A-J]\)?(?![\w'’])"
-    r"|(?:^|\b(?:[Bb]oth|[Nn]either|[Ee]ither) |\()[a-e]\)?(?:,| and| or| nor| &) \(?[a-e]\b"
+    r"(?<![\w'’])\(?[A-J][.)]?(?:,|,? (?:and|or|nor|&)|,? but not) \(?[A-J]\)?(?![\w'’])"
+    r"|(?:^|\b(?:[Bb]oth|[Nn]either|[Ee]ither) |\()[a-e][.)]?(?:,| and| or| nor| &) \(?[a-e]\b"
     r"|\b(?:[Oo]ption|[Cc]hoice|[Aa]nswer)s? \(?[A-J]\b"
 )
 

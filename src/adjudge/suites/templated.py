@@ -76,7 +76,7 @@ class Template:
 
 
 def _assignments(column: str, text: str) -> dict[str, str]:
-    found = {}
+    found: dict[str, str] = {}
     for part in filter(str.strip, re.split(r"[;\n]", text)):
         name, _, rule = (side.strip() for side in part.partition("="))
         if not (name.isidentifier() and rule) or name in (*found, "id", "input", "choices"):

@@ -134,7 +134,8 @@ def parts(files: Sequence[File], size: int, reach: int, workers: int) -> Iterato
         else:
             with _opened(file.path) as (stream, packed):
                 done = 0
-                for block in _blocks(stream, file, size, reach, None):
+                # Smaller, because these wait in memory for a worker.
+                for block in _blocks(stream, file, size // 4, reach, None):
                     part = Part(file, 0, length=block.own, text=block.text)
                     yield replace(part, weight=packed.tell() - done)
                     done = packed.tell()

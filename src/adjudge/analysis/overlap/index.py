@@ -19,7 +19,7 @@ RUN = 50
 _STRIDE = 8
 _WORDS, _SHORT_WORDS = 5, 2
 SHORTEST = _STRIDE * (_SHORT_WORDS + 1) - 1
-# A window that the wanted texts hold this often is wording that they share, such as instructions.
+# A window that the wanted texts hold this often is stock wording, such as instructions.
 _COMMON = 5
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _EQUAL_RUN = re.compile(b"\x01{%d,}" % RUN)
@@ -51,12 +51,13 @@ class Index:
         places = places[np.argsort(hashes[places])]
         ordered = hashes[places]
         sizes = np.diff(np.flatnonzero(np.r_[True, ordered[1:] != ordered[:-1], True]))
-        common = places[np.repeat(sizes >= _COMMON, sizes)[: len(places)]]
-        self._common = _marked(len(joined), common, np.full(len(common), window))
+        times = np.repeat(sizes, sizes)
+        shared = places[times > 1]
+        self._shared = _marked(len(joined), shared, np.full(len(shared), window))
 
-        # Shared wording would lead from every hit to every text, so it is looked for only in texts
+        # Stock wording would lead from every hit to every text, so it is looked for only in texts
         # that have too little else to be found by.
-        inside[common] = False
+        inside[places[times >= _COMMON]] = False
         streak = inside.copy()
         for step in range(1, _STRIDE):
             streak &= np.roll(inside, -step)
@@ -71,8 +72,8 @@ class Index:
             self._tables.append(_Table(_SHORT_WORDS, hashes[order], short[order]))
 
     def own_letters(self, text: int) -> Flags:
-        """Which of a text's letters are not in wording that it shares with other texts."""
-        return ~self._common[self._bounds[text] : self._bounds[text + 1]]
+        """Which of a text's letters are in no window that the texts hold twice."""
+        return ~self._shared[self._bounds[text] : self._bounds[text + 1]]
 
     def runs(self, block: bytes) -> Iterator[Run]:
         """In the order of the texts, and for each in the order of the block."""

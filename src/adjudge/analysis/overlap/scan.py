@@ -17,8 +17,9 @@ from adjudge.core.progress import progress
 _MEGABYTE = 1 << 20
 PART_SIZE = 8 * _MEGABYTE
 _BLOCK_SIZE = _MEGABYTE
-# Below this many bytes on disk, starting workers takes longer than the scan.
+# Below this much text, starting workers takes longer than the scan.
 _WORTH_WORKERS = 32 * _MEGABYTE
+_USUAL_PACKING = 3
 # An escape or a character that a border cuts in two must lie well inside the overlap.
 _MARGIN = 64
 _BUILDING = threading.Lock()
@@ -55,7 +56,7 @@ class Workers:
 @contextmanager
 def local_workers(files: Sequence[File]) -> Iterator[Workers | None]:
     """A process for each core, if the corpus is worth it."""
-    if sum(file.size for file in files) < _WORTH_WORKERS:
+    if sum(file.size * (1 if file.plain else _USUAL_PACKING) for file in files) < _WORTH_WORKERS:
         yield None
         return
     # Unlike multiprocessing, loky neither forks this process nor runs the user's script again.

@@ -69,9 +69,7 @@ def _gap_row(system: SystemEvidence, tested: bool) -> list[str | Line]:
 def _findings(systems: list[SystemEvidence]) -> list[Block]:
     if not any(system.lead for system in systems):
         gapped = any(system.gap and system.gap.low > 0 for system in systems)
-        finding = (
-            "Scores are higher on public items" if gapped else "No higher public score is shown"
-        )
+        finding = "Scores are higher on public items" if gapped else "No gap is clearly above 0"
         return [Line(f"{finding}; a difference in difficulty cannot be ruled out.", "unsure")]
     blocks: list[Block] = []
     if suspects := [system.name for system in systems if system.suspect]:
