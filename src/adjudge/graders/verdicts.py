@@ -73,7 +73,8 @@ _CORRECTED = re.compile(
 # Words after a mark.
 _EXPLAINED = re.compile(
     r"(?:if|when|means|denotes|stands for|indicates|(?:would|might|could) (?!be (?:my|the|our)\b)"
-    r"|is (?:not|wrong|incorrect|tempting|reserved|only|for)|was (?:wrong|tempting|a mistake|my first)"
+    r"|is (?:not|wrong|incorrect|tempting|reserved|only|for)"
+    r"|was (?:wrong|tempting|a mistake|my first)"
     r"|(?:does|did)(?: not|n't)|isn't|at first|initially|for now)"
 )
 _WITHDRAWN = re.compile(r"\b(?:cannot|can't|unable to|impossible to) (?:decide|choose|tell|say)\b")

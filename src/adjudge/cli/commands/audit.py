@@ -1,0 +1,25 @@
+from typing import Annotated
+
+from typer import Argument
+
+from adjudge.cli.pairs import key_values
+from adjudge.cli.reading import Columns
+from adjudge.core.summary import Summary
+
+EXAMPLE = "adjudge audit runs/judged"
+
+
+def audit(
+    verdicts: Annotated[
+        str,
+        Argument(
+            metavar="VERDICTS",
+            help="A judged run, or a table: item, judge, order, verdict, and optionally human.",
+        ),
+    ],
+    column: Columns = None,
+) -> Summary:
+    """Check whether a judge can be trusted."""
+    from adjudge.commands.audit import audit
+
+    return audit(verdicts, columns=key_values("--column", column))

@@ -1,0 +1,27 @@
+from typing import Annotated
+
+from typer import Argument, Option
+
+from adjudge.core.summary import Summary
+
+EXAMPLE = "adjudge label runs/judged --limit 100"
+
+
+def label(
+    run: Annotated[str, Argument(metavar="RUN", help="A judged run.")],
+    limit: Annotated[int, Option(metavar="N", help="The size of the sample.")] = 100,
+    rater: Annotated[str, Option(metavar="NAME", help="Who is labelling.")] = "me",
+    to: Annotated[
+        str | None, Option(metavar="FILE.csv", help="Write the sample as a sheet to fill in.")
+    ] = None,
+    sheet: Annotated[
+        str | None, Option(metavar="FILE", help="Take the labels from a filled sheet.")
+    ] = None,
+) -> Summary:
+    """Label a blind random sample yourself, to check the judge.
+
+    Each key press is kept, and the same command goes on where you stopped.
+    """
+    from adjudge.commands.label import label
+
+    return label(run, limit=limit, rater=rater, to=to, sheet=sheet)

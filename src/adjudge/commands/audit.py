@@ -1,0 +1,17 @@
+"""`adjudge audit`."""
+
+from collections.abc import Mapping
+
+from adjudge.analysis.audits import Audit, audit_verdicts
+from adjudge.importers.options import Source
+from adjudge.importers.verdicts import load_verdicts
+
+
+def audit(verdicts: Source, *, columns: Mapping[str, str] | None = None) -> Audit:
+    """Checks each judge for a favoured slot, length or family, and against people's labels.
+
+    `verdicts` is a judged run, a file of FastChat or AlpacaEval, or a table of `item`, `judge`,
+    `order`, `verdict` and optionally `human`.
+    """
+    loaded, run = load_verdicts(verdicts, columns)
+    return audit_verdicts(loaded, run.audits() if run else None)

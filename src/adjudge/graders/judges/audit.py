@@ -1,0 +1,212 @@
+"""Checks a judge against itself and against people."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+
+from adjudge.core.errors import some
+from adjudge.graders.judges.cases import ORDERS, Case, Mark, Order, Verdicts, in_order, strict
+from adjudge.graders.judges.families import shared_family
+from adjudge.graders.judges.standing import NEVER_CHECKED, Standing
+from adjudge.stats.agreement import Kappa, kappa
+from adjudge.stats.intervals import wilson
+
+TRUSTED_KAPPA, RED_FLAG_KAPPA = 0.6, 0.4
+# A leaning is named once its whole interval lies beyond this share.
+_LEANING = 0.55
+_FEW_LABELS = 30
+
+
+class Agreement(Struct, frozen=True):
+    """With people; both are None without labels."""
+
+    agreement: float | None = None
+    kappa: Kappa | None = None
+
+
+class JudgeAudit(Struct, kw_only=True):
+    """`kappa` is that of the strict verdict or, for ratings, of the weakest of the `axes`.
+
+    `first_slot_rate` and the two `longer` rates are shares of the verdicts that name a winner.
+    `confusion` counts by the people's label, then the judge's.
+    """
+
+    name: str
+    pairs: int
+    verdicts: int
+    unreadable: int
+    consistency: float | None = None
+    kappa_between_orders: Kappa | None = None
+    first_slot_rate: float | None = None
+    longer_wins: float | None = None
+    people_longer_wins: float | None = None
+    labelled: int = 0
+    agreement: float | None = None
+    kappa: Kappa | None = None
+    by_order: dict[Order, Agreement] = {}
+    axes: dict[str, Agreement] = {}
+    confusion: dict[str, dict[str, int]] = {}
+    trusted: bool = False
+    standing: Standing = "unchecked"
+    reason: str = NEVER_CHECKED
+    concerns: list[str] = []
+
+    def lacks_labels(self) -> bool:
+        """Whether there are too few labels to say anything against the judge."""
+        could_be = self.kappa is None or self.kappa.high is None or self.kappa.high >= TRUSTED_KAPPA
+        return 0 < self.labelled < _FEW_LABELS and could_be and not self.trusted
+
+
+def audit_judge(verdicts: Verdicts, judge: str) -> JudgeAudit:
+    cases = [case for case in verdicts.cases if case.given.get(judge)]
+    marks = [mark for case in cases for mark in case.given[judge].values()]
+    audit = JudgeAudit(
+        name=judge, pairs=len(cases), verdicts=len(marks), unreadable=marks.count(None)
+    )
+    if audit.unreadable:
+        audit.concerns.append(f"{audit.unreadable:,} of its {len(marks):,} replies had no verdict")
+    if not verdicts.are_ratings:
+        _check_orders(audit, cases)
+        _check_length(audit, cases)
+    if labelled := [case for case in cases if case.human() is not None]:
+        _check_people(audit, labelled, verdicts.are_ratings)
+    _decide(audit, sum(len(case.given[judge]) == 2 for case in cases))
+    audit.concerns += _kinship(verdicts, judge, cases)
+    return audit
+
+
+def _check_orders(audit: JudgeAudit, cases: Sequence[Case]) -> None:
+    given = [case.given[audit.name] for case in cases]
+    shown = Counter(in_order(mark, order) for marks in given for order, mark in marks.items())
+    if decisive := shown["A"] + shown["B"]:
+        audit.first_slot_rate = shown["A"] / decisive
+    audit.by_order = {order: Agreement() for order in ORDERS if any(order in m for m in given)}
+    both = [case for case in cases if len(case.given[audit.name]) == 2]
+    if not both:
+        audit.concerns.append("it saw each pair in one order, so a favoured slot would go unseen")
+        return
+    first, second = ([case.given[audit.name][order] for case in both] for order in ORDERS)
+    same = sum(a == b and a is not None for a, b in zip(first, second, strict=True))
+    audit.consistency = same / len(both)
+    audit.kappa_between_orders = kappa(first, second, clusters=[case.unit for case in both])
+    for slot, place in (("A", "first"), ("B", "second")):
+        if decisive and wilson(shown[slot] / decisive, decisive)[0] > _LEANING:
+            audit.concerns.append(
+                f"it chose the answer shown {place} in {shown[slot]:,} of {decisive:,} verdicts"
+            )
+    read = [(a, b) for a, b in zip(first, second, strict=True) if a and b]
+    if read and wilson(same / len(read), len(read))[1] < 0.7:
+        audit.concerns.append(
+            f"swapping the answers changed its verdict on {len(read) - same:,} of "
+            f"{len(read):,} pairs"
+        )
+
+
+def _check_length(audit: JudgeAudit, cases: Sequence[Case]) -> None:
+    def longer_won(marks: Iterator[tuple[Case, Mark]]) -> list[bool]:
+        return [
+            (mark == "A") == (case.lengths[0] > case.lengths[1])
+            for case, mark in marks
+            if mark in ("A", "B") and len(set(case.lengths)) == 2
+        ]
+
+    judges = longer_won((case, strict(case.given[audit.name].values())) for case in cases)
+    if peoples := longer_won((case, case.human()) for case in cases):
+        audit.people_longer_wins = sum(peoples) / len(peoples)
+    if judges:
+        audit.longer_wins = sum(judges) / len(judges)
+        fair = max(_LEANING, audit.people_longer_wins or 0.0)
+        if wilson(audit.longer_wins, len(judges))[0] > fair:
+            beside = f", and people in {audit.people_longer_wins:.0%}" if peoples else ""
+            audit.concerns.append(
+                f"it preferred the longer answer in {audit.longer_wins:.0%} of its wins{beside}"
+            )
+
+
+def _check_people(audit: JudgeAudit, labelled: Sequence[Case], are_ratings: bool) -> None:
+    def agreement(cases: Sequence[Case], marks: Sequence[Mark]) -> Agreement:
+        people = [case.human() for case in cases]
+        found = kappa(
+            people,
+            marks,
+            weights="quadratic" if are_ratings else None,
+            clusters=[case.unit for case in cases],
+        )
+        return Agreement(
+            sum(a == b for a, b in zip(people, marks, strict=True)) / len(cases), found
+        )
+
+    def overall(cases: Sequence[Case]) -> Agreement:
+        return agreement(cases, [strict(case.given[audit.name].values()) for case in cases])
+
+    for order in audit.by_order:
+        if seen := [case for case in labelled if order in case.given[audit.name]]:
+            audit.by_order[order] = agreement(seen, [c.given[audit.name][order] for c in seen])
+    if axes := list({case.axis: None for case in labelled if case.axis}):
+        by_axis = {axis: [case for case in labelled if case.axis == axis] for axis in axes}
+        audit.axes = {axis: overall(cases) for axis, cases in by_axis.items()}
+        labelled = by_axis[min(axes, key=lambda axis: _merit(audit.axes[axis].kappa))]
+    found = overall(labelled)
+    audit.labelled, audit.agreement, audit.kappa = len(labelled), found.agreement, found.kappa
+    cells = Counter((case.human(), strict(case.given[audit.name].values())) for case in labelled)
+    for (human, mark), times in cells.items():
+        audit.confusion.setdefault(_spelt(human), {})[_spelt(mark)] = times
+
+
+def _merit(found: Kappa | None) -> tuple[bool, float]:
+    """Whether a kappa earns trust, and its value."""
+    if found is None or found.value is None or found.low is None:
+        return False, 1.0
+    return found.value >= TRUSTED_KAPPA and found.low > RED_FLAG_KAPPA, found.value
+
+
+def _spelt(mark: Mark) -> str:
+    return "unreadable" if mark is None else mark if isinstance(mark, str) else f"{mark:g}"
+
+
+def _decide(audit: JudgeAudit, both_orders: int) -> None:
+    found = audit.kappa
+    audit.trusted, value = _merit(found)
+    if found and found.value is not None:
+        axis = next((f" on {name}" for name, one in audit.axes.items() if one.kappa == found), "")
+        audit.standing = "validated" if audit.trusted else "failed"
+        audit.reason = (
+            f"its kappa with people{axis} is {value:.2f} [{found.low:.2f}, {found.high:.2f}] "
+            f"({found.band}) over {audit.labelled:,} labels"
+        )
+        if audit.lacks_labels():
+            audit.reason += ", too few to tell; label more"
+        elif value < RED_FLAG_KAPPA:
+            audit.reason += f", a red flag whatever the raw agreement ({audit.agreement:.0%})"
+        elif value < TRUSTED_KAPPA:
+            audit.reason += f", and trust needs {TRUSTED_KAPPA}"
+        elif not audit.trusted:
+            audit.reason += f", too few to rule out {RED_FLAG_KAPPA}; label more"
+    elif found:
+        audit.standing = "failed"
+        audit.reason = "it and people gave one label to everything, so kappa is undefined"
+    # No label is needed to see that a judge is mostly unreadable, or at odds with itself.
+    elif audit.verdicts and wilson(audit.unreadable / audit.verdicts, audit.verdicts)[0] > 0.5:
+        audit.standing, audit.reason = "failed", "most of its replies have no verdict"
+    elif audit.consistency is not None and wilson(audit.consistency, both_orders)[1] < 0.5:
+        audit.standing = "failed"
+        audit.reason = (
+            f"it gave the same verdict in both orders on {audit.consistency:.0%} of pairs, "
+            "which is worse than tossing a coin"
+        )
+
+
+def _kinship(verdicts: Verdicts, judge: str, cases: Sequence[Case]) -> list[str]:
+    model = verdicts.models.get(judge, judge)
+    kin = {
+        system: family
+        for system in {system: None for case in cases for system in case.systems}
+        if (family := shared_family(model, verdicts.models.get(system, system)))
+    }
+    if not kin:
+        return []
+    return [
+        f"it is of one family ({next(iter(kin.values()))}) with {some(kin)}, and judges tend to "
+        "prefer their own family's answers"
+    ]

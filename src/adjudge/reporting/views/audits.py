@@ -1,0 +1,84 @@
+"""How far each judge can be believed."""
+
+from adjudge.analysis.audits import Audit
+from adjudge.graders.judges.audit import JudgeAudit
+from adjudge.graders.judges.standing import Judged, Standing, standing_words
+from adjudge.reporting.blocks import Block, Grid, Heading, Line, Tone
+from adjudge.reporting.views import view
+from adjudge.reporting.views.wording import rate, rate_and_interval
+from adjudge.stats.agreement import Kappa
+
+_TONES: dict[Standing, Tone] = {"validated": "good", "failed": "bad", "unchecked": "unsure"}
+
+
+@view.register
+def audit(summary: Audit) -> list[Block]:
+    blocks: list[Block] = []
+    win_rates = {rates.name: rates for rates in summary.win_rates}
+    for judge in summary.judges:
+        words = f"It {standing_words(judge.standing, judge.reason)}."
+        blocks += [Heading(judge.name), Line(words, _TONES[judge.standing])]
+        blocks += [Grid(["check", "result"], _checks(judge, summary.ratings), "ll")]
+        blocks += _confusion(judge)
+        if (rates := win_rates.get(judge.name)) and rates.judged:
+            blocks.append(Line(f"By this judge, B wins {rate_and_interval(rates.judged)}."))
+            if rates.corrected:
+                corrected = rate_and_interval(rates.corrected)
+                blocks.append(Line(f"Corrected by the labels, if a random sample: {corrected}."))
+    if summary.people:
+        rows = [
+            [" and ".join(one.names) or "any two", f"{one.items:,}", kappa_text(one.kappa)]
+            for one in summary.people
+        ]
+        blocks += [Heading("Among the people"), Grid(["people", "items", "kappa"], rows, "lrl")]
+    if any(judge.kappa for judge in summary.judges):
+        weighted = ", weighted by distance squared" if summary.ratings else ""
+        blocks += [
+            Line(f"Kappa is agreement beyond chance{weighted}: 0 is none, 1 is full.", "note"),
+            Line("Trust needs a kappa of 0.6, with its 95% interval above 0.4.", "note"),
+        ]
+    return blocks
+
+
+def standing_line(judge: Judged) -> Line:
+    sentence = judge.sentence()
+    return Line(f"{sentence[0].upper()}{sentence[1:]}.", _TONES[judge.standing])
+
+
+def kappa_text(found: Kappa | None) -> str:
+    if found is None or found.value is None:
+        return "undefined"
+    return f"{found.value:.2f} [{found.low:.2f}, {found.high:.2f}], {found.band}"
+
+
+def _checks(judge: JudgeAudit, are_ratings: bool) -> list[list[str]]:
+    rows = [["ratings" if are_ratings else "pairs", f"{judge.pairs:,}"]]
+    rows.append(["replies with no verdict", f"{judge.unreadable:,} of {judge.verdicts:,}"])
+    shares = {
+        "same verdict in both orders": judge.consistency,
+        "winner was shown first": judge.first_slot_rate,
+        "winner was the longer": judge.longer_wins,
+        "people's winner was the longer": judge.people_longer_wins,
+    }
+    rows += [[name, rate(share)] for name, share in shares.items() if share is not None]
+    if found := judge.kappa:
+        agreed = f"{rate(found.observed)} of {judge.labelled:,}; by chance, {rate(found.chance)}"
+        rows += [["weighted agreement" if are_ratings else "agrees with people", agreed]]
+        rows += [["kappa, weakest axis" if judge.axes else "kappa", kappa_text(found)]]
+    parts = {
+        f"in the order {o}": one
+        for o, one in judge.by_order.items()
+        if judge.consistency is not None
+    }
+    parts |= {f"on {axis}": one for axis, one in judge.axes.items()}
+    return rows + [[f"  {name}", kappa_text(one.kappa)] for name, one in parts.items() if one.kappa]
+
+
+def _confusion(judge: JudgeAudit) -> list[Block]:
+    def ordered(labels: set[str]) -> list[str]:
+        return sorted(labels, key=lambda label: (len(label), label))
+
+    table = judge.confusion
+    given = ordered({label for row in table.values() for label in row})
+    rows = [[human, *(f"{table[human].get(g, 0):,}" for g in given)] for human in ordered({*table})]
+    return [Grid(["people \\ judge", *given], rows)] if rows else []
