@@ -10,6 +10,7 @@ from adjudge.core.errors import InputError
 from adjudge.core.models import Model
 from adjudge.providers.endpoints import find_endpoint
 from adjudge.providers.http import ErrorInBody, HTTPProvider, decode
+from adjudge.providers.likelihood import no_log_probabilities
 from adjudge.providers.provider import PassingFault
 
 # The API requires a limit. This one leaves room to think, and needs no streaming.
@@ -55,6 +56,8 @@ class AnthropicProvider(HTTPProvider):
 
     def body(self, request: Request) -> dict[str, Any]:
         model = self.model
+        if request.continuations:
+            raise no_log_probabilities(model.label, "Anthropic's API gives none")
         system = "\n\n".join(m.content for m in request.messages if m.role == "system")
         tools = [
             {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}

@@ -43,6 +43,9 @@ class Fault:
         """Whether a content filter declined this prompt, which is the system's own refusal."""
         return self.status in (400, 403) and _BLOCKED.search(self.evidence) is not None
 
+    def refuses_log_probabilities(self) -> bool:
+        return self.status in (400, 403, 422, 501) and "logprobs" in self.evidence
+
 
 def read_fault(status: int, body: bytes, headers: Mapping[str, str]) -> Fault:
     text = body.decode(errors="replace")

@@ -14,6 +14,7 @@ from adjudge.core.models import Model
 from adjudge.core.references import load_reference, source_hashes
 from adjudge.core.text import one_line, well_formed
 from adjudge.core.threads import call
+from adjudge.providers.likelihood import no_log_probabilities
 from adjudge.providers.openai_messages import WireMessage, to_reply, wire_message, wire_tool
 from adjudge.providers.provider import Provider
 
@@ -66,6 +67,8 @@ class FunctionProvider(Provider):
         return True  # It is whatever the function reports.
 
     async def complete(self, request: Request) -> Reply:
+        if request.continuations:
+            raise no_log_probabilities(self.model.label, "a Python function gives none")
         if request.tools and not {"tools", "messages"} <= {*self._wanted}:
             raise InputError(
                 f"{self.model.label}: this suite has tools, so the function must take `messages` "

@@ -15,6 +15,7 @@ from adjudge.core.models import Model
 from adjudge.core.text import one_line, well_formed
 from adjudge.providers.endpoints import Endpoint, with_key
 from adjudge.providers.faults import Fault, consequence, read_fault
+from adjudge.providers.likelihood import no_log_probabilities
 from adjudge.providers.provider import PassingFault, Provider
 
 T = TypeVar("T")
@@ -93,6 +94,9 @@ class HTTPProvider(Provider):
         fault = read_fault(status, content, headers)
         if fault.blocks_the_prompt():
             return Reply(fault.message, "refusal")
+        if request.continuations and fault.refuses_log_probabilities():
+            cause = f"the server refuses the request for them ({fault.message})"
+            raise no_log_probabilities(self.model.label, cause)
         if self._drops_a_field(fault, body):
             return await self.complete(request)
         raise consequence(fault, self.model.label, self.endpoint)

@@ -19,6 +19,10 @@ def find_provider(model: Model) -> Provider:
         from adjudge.providers.anthropic import AnthropicProvider
 
         return AnthropicProvider(model, name)
+    if kind == "hf" and name:
+        from adjudge.providers.local.provider import LocalProvider
+
+        return LocalProvider(model, name)
     if callable(model.model) or is_reference(str(model.model)):
         from adjudge.providers.function import FunctionProvider
 

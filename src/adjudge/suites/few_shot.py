@@ -16,9 +16,12 @@ class FewShotSuite(Suite):
     examples: dict[str | None, list[Example]] | None = None
     topic = ""
 
+    def examples_for(self, item: Item) -> list[Example]:
+        return (self.examples or {}).get(item.tags.get(self.topic), [])
+
     def messages(self, item: Item) -> list[Message]:
         *opening, question = super().messages(item)
-        for example, answer in (self.examples or {}).get(item.tags.get(self.topic), ()):
+        for example, answer in self.examples_for(item):
             opening += [Message("user", self.prompt(example)), Message("assistant", answer)]
         return [*opening, question]
 

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal
 
 from adjudge.core.errors import InputError
 from adjudge.core.items import Item
 from adjudge.suites.downloads import data_file, needs_data
-from adjudge.suites.few_shot import FewShotSuite, first
-from adjudge.suites.multiple_choice import TEMPLATES, chosen_subjects
+from adjudge.suites.few_shot import first
+from adjudge.suites.multiple_choice import Style, choice_suite, chosen_subjects
 from adjudge.suites.suite import Suite
 from adjudge.tables import read_table
 
@@ -20,15 +19,14 @@ def build(
     *,
     subject: str | None = None,
     shots: int = 0,
-    style: Literal["cot", "direct"] = "cot",
+    style: Style = "cot",
 ) -> Suite:
     files = _test_files(data)
     subjects = chosen_subjects(subject, files)
     items = (item for name in subjects for item in _questions(files[name], name))
-    suite = FewShotSuite("mmlu", items, grader="choice", template=TEMPLATES[style])
-    suite.options = {"shots": shots, "style": style}
+    suite = choice_suite("mmlu", items, style, topic="subject")
+    suite.options["shots"] = shots
     if shots:
-        suite.topic = "subject"
         suite.examples = {}
         for name in subjects:
             dev = data_file(files[name].resolve().parent.parent, f"dev/{name}_dev.csv")

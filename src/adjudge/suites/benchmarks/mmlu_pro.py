@@ -3,13 +3,12 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal
 
 from adjudge.core.errors import InputError
 from adjudge.core.items import Item
 from adjudge.suites.downloads import needs_data
-from adjudge.suites.few_shot import FewShotSuite, first
-from adjudge.suites.multiple_choice import TEMPLATES, chosen_subjects
+from adjudge.suites.few_shot import first
+from adjudge.suites.multiple_choice import Style, choice_suite, chosen_subjects
 from adjudge.suites.suite import Suite
 from adjudge.tables import read_table
 
@@ -21,22 +20,21 @@ def build(
     *,
     subject: str | None = None,
     shots: int = 0,
-    style: Literal["cot", "direct"] = "cot",
+    style: Style = "cot",
 ) -> Suite:
     if data is None:
         raise needs_data("mmlu-pro", "the files at huggingface.co/datasets/TIGER-Lab/MMLU-Pro")
     items = [item for item, _ in _questions(_split(data, "test") if data.is_dir() else data)]
     subjects = chosen_subjects(subject, (item.tags["category"] for item in items))
     items = [item for item in items if item.tags["category"] in subjects]
-    suite = FewShotSuite("mmlu-pro", items, grader="choice", template=TEMPLATES[style])
-    suite.options = {"shots": shots, "style": style}
+    suite = choice_suite("mmlu-pro", items, style, topic="category")
+    suite.options["shots"] = shots
     if shots:
         validation = _split(data if data.is_dir() else data.parent, "validation")
         worked = [
             (item, f"{steps}\n" * (style == "cot") + f"Answer: {item.target}")
             for item, steps in _questions(validation)
         ]
-        suite.topic = "category"
         suite.examples = {
             name: first(shots, (e for e in worked if e[0].tags["category"] == name), validation)
             for name in subjects

@@ -1,0 +1,112 @@
+"""Loads a model and its tokenizer, and refuses one that would answer with noise."""
+
+import inspect
+import sys
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from transformers.utils import cached_file
+
+from adjudge.core.errors import InputError, some
+from adjudge.core.text import one_line
+from adjudge.providers.local.options import Options
+
+
+class Checkpoint:
+    def __init__(self, label: str, network: Any, tokenizer: Any, commit: str | None) -> None:
+        self.label, self.network, self.tokenizer, self.commit = label, network, tokenizer, commit
+        self.device = network.device
+        self.dtype = str(network.dtype).removeprefix("torch.")
+        self._parameters = set(inspect.signature(network.forward).parameters)
+        config = network.config.get_text_config()
+        lengths = (getattr(config, key, None) for key in ("max_position_embeddings", "max_seq_len"))
+        self.window: int = next(filter(None, lengths), sys.maxsize)
+        ends = network.generation_config.eos_token_id
+        self.end_tokens = {*(ends if isinstance(ends, list) else [ends]), tokenizer.eos_token_id}
+        # A recurrent layer cannot take up a stored prefix with several tokens at once.
+        kinds = set(getattr(config, "layer_types", None) or ())
+        self.shares_prefixes = (
+            self.takes("past_key_values")
+            and not getattr(network, "_is_stateful", False)
+            and kinds <= {"full_attention", "sliding_attention"}
+        )
+
+    def takes(self, parameter: str) -> bool:
+        return parameter in self._parameters
+
+    def tensor(self, values: object) -> Any:
+        return torch.tensor(values, device=self.device)
+
+    def forward(self, tokens: Any, **hints: Any) -> Any:
+        """Architectures differ in which of `hints` they take."""
+        return self.network(tokens, **{k: value for k, value in hints.items() if self.takes(k)})
+
+    def require_numbers(self, logits: Any) -> None:
+        if not logits.amax(-1).isfinite().all():
+            raise InputError(
+                f"{self.label}: the model's output is not a number; its weights are broken, or "
+                f"overflow in {self.dtype}"
+            )
+
+
+def load_checkpoint(label: str, source: str, options: Options) -> Checkpoint:
+    if not sys.stderr.isatty():
+        transformers.logging.disable_progress_bar()
+    try:
+        return _load(label, source, options)
+    except InputError:
+        raise
+    except Exception as error:
+        cause = one_line(str(error))
+        if "trust_remote_code" in str(error):
+            cause = (
+                "it needs to run code of its own; if you trust that, add "
+                """--set 'extra={"trust_remote_code": true}'"""
+            )
+        raise InputError(f"{label}: cannot load the model: {cause}") from error
+
+
+def _load(label: str, source: str, options: Options) -> Checkpoint:
+    commit = None
+    if not Path(source).is_dir():
+        # The hub's cache names its folders by commit. Every file then comes from that one.
+        commit = Path(cached_file(source, "config.json", revision=options.revision)).parent.name
+    origin = {"revision": commit, "trust_remote_code": options.trust_remote_code}
+    device = options.device or _best_device()
+    spread = device == "auto"
+    if not spread:
+        _require_device(label, device)
+    # Most processors emulate 16-bit arithmetic, slowly.
+    dtype = options.dtype or ("float32" if device == "cpu" else "auto")
+    network, loading = transformers.AutoModelForCausalLM.from_pretrained(
+        source,
+        dtype=dtype,
+        device_map=device if spread else None,
+        output_loading_info=True,
+        **origin,
+    )
+    if missing := sorted(loading["missing_keys"]):
+        raise InputError(f"{label}: the checkpoint lacks the weights {some(missing, 3)}")
+    if any(name.endswith("ForMaskedLM") for name in network.config.architectures or ()):
+        raise InputError(f"{label}: this model fills in blanks, and cannot continue a text")
+    tokenizer = transformers.AutoTokenizer.from_pretrained(source, **origin)
+    # Without its files, transformers makes a tokenizer that knows only the special tokens.
+    if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
+        raise InputError(f"{label}: the checkpoint has no tokenizer; save one into its folder")
+    return Checkpoint(label, network if spread else network.to(device), tokenizer, commit)
+
+
+def _best_device() -> str:
+    if torch.cuda.is_available():
+        return "cuda"
+    return "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+def _require_device(label: str, device: str) -> None:
+    try:
+        torch.zeros(1, device=device)
+    except Exception as error:
+        cause = one_line(str(error), 120)
+        raise InputError(f"{label}: cannot use the device {device!r} ({cause})") from None
