@@ -96,11 +96,16 @@ def _check_system(
     run: RunWriter, name: str, stored: dict[str, Any], now: dict[str, Any]
 ) -> list[str]:
     moved = {key: was for key in _MOVABLE if (was := stored.get(key)) != now.get(key)}
-    if stored.get("code") != now.get("code") and stored["model"] == now["model"]:
-        raise InputError(
-            f"{run.folder}: the code of {name} has changed since its stored replies; "
-            "use a new --out, or a new label (LABEL=...) to compare the two"
-        )
+    for part, verb in (("code", "has"), ("weights", "have")):
+        # A coordinator may not see the weights, nor a notebook a function's source.
+        if None in (stored.get(part), now.get(part)):
+            if known := stored.get(part) or now.get(part):
+                now[part] = stored[part] = known
+        elif stored[part] != now[part] and stored["model"] == now["model"]:
+            raise InputError(
+                f"{run.folder}: the {part} of {name} {verb} changed since its stored replies; "
+                "use a new --out, or a new label (LABEL=...) to compare the two"
+            )
     _refuse_changes(run, f" of {name}", stored, now | moved)
     return [f"{name}: {_MOVABLE[key].format(was=was)}" for key, was in moved.items()]
 

@@ -20,6 +20,7 @@ from adjudge.graders.open_ended import OpenEnded
 from adjudge.graders.registry import GraderLike, find_grader
 from adjudge.suites import benchmarks
 from adjudge.suites.checking import check_items
+from adjudge.suites.multiple_choice import Style, in_style
 from adjudge.suites.own_items import OwnItems
 from adjudge.suites.suite import Suite
 from adjudge.suites.templates import placeholders
@@ -45,6 +46,13 @@ def load_suite(
     label = wanted if isinstance(wanted, str) else "the suite"
     if callable(found):
         found = _build(found, label, data, options or {}, columns)
+    elif options and not isinstance(found, Suite):
+        table = _as_suite(found, label, columns)
+
+        def styled(*, style: Style) -> Suite:
+            return in_style(table, style)
+
+        found = _build(styled, label, data, options, None)
     elif data is not None or options:
         raise InputError(f"{label} takes no {'--option' if options else '--data'}")
     suite = copy.copy(_as_suite(found, label, columns))
