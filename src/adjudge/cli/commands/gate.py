@@ -1,0 +1,44 @@
+from typing import Annotated
+
+from typer import Argument, Option
+
+from adjudge.cli.running import UnsafeNoSandbox, UntilDecided
+from adjudge.core.summary import Summary
+
+EXAMPLE = "adjudge gate plan.toml --dry-run\nadjudge gate plan.toml --until-decided --out runs/v2"
+
+
+def gate(
+    plan: Annotated[str, Argument(metavar="PLAN.toml", help="`adjudge init` writes one.")],
+    *,
+    out: Annotated[
+        str | None,
+        Option(metavar="DIR", help="For the runs and the decision; by default, under runs/."),
+    ] = None,
+    baseline: Annotated[
+        str | None, Option(metavar="NAME", help="A system in place of the plan's baseline.")
+    ] = None,
+    candidate: Annotated[
+        str | None, Option(metavar="NAME", help="A system in place of the plan's candidate.")
+    ] = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Show the calls, the cost, and which gates can pass.")
+    ] = False,
+    until_decided: UntilDecided = False,
+    unsafe_no_sandbox: UnsafeNoSandbox = False,
+) -> Summary:
+    """Decide whether a candidate may ship, by gates declared beforehand.
+
+    The exit status is 0 for pass, 1 for fail, 3 for inconclusive and 4 for an incomplete run.
+    """
+    from adjudge.commands.gate import gate
+
+    return gate(
+        plan,
+        out=out,
+        baseline=baseline,
+        candidate=candidate,
+        until_decided=until_decided,
+        dry_run=dry_run,
+        unsafe_no_sandbox=unsafe_no_sandbox,
+    )

@@ -1,0 +1,87 @@
+"""How each score moved from the baseline to the candidate, and what was traded for what."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from msgspec import structs
+
+from adjudge.analysis.contrasts import contrast
+from adjudge.analysis.metrics import measure
+from adjudge.analysis.sides import NothingShared
+from adjudge.gates.evidence import Evidence
+from adjudge.gates.plan import MARGINS, Gate
+from adjudge.gates.summary import Change, TradeOff
+from adjudge.stats.estimate import Estimate, Verdict
+
+
+def changes_of(suite: str, gates: Sequence[Gate], evidence: Evidence) -> Iterator[Change]:
+    """The suite's mean, and whatever else its gates measure."""
+    measures = [Gate(suite), *(gate for gate in gates if gate.rule in ("at_least", *MARGINS))]
+    for gate in {gate.subject: gate for gate in measures}.values():
+        part = evidence.sliced(gate.slice)
+        if not any(o.status == "ok" for o in part.candidate.every_outcome()) and gate.axis:
+            continue
+        if part.items and (change := _win_rate(gate, part) or _change(gate, part)):
+            yield change
+
+
+def trade_off(changes: Sequence[Change]) -> TradeOff | None:
+    """Something rose and something fell, and not all of it could be chance."""
+    gains = [change for change in changes if change.difference.value > 0]
+    losses = [change for change in changes if change.difference.value < 0]
+    if gains and losses and any(c.verdict != "inconclusive" for c in (*gains, *losses)):
+        return TradeOff([change.name for change in gains], [change.name for change in losses])
+    return None
+
+
+def lead_of(win_rate: Estimate) -> Estimate:
+    """Wins minus losses, as a share of all."""
+    value, low, high = (2 * end - 1 for end in (win_rate.value, win_rate.low, win_rate.high))
+    return structs.replace(win_rate, value=value, low=low, high=high)
+
+
+def _change(gate: Gate, evidence: Evidence) -> Change | None:
+    if evidence.baseline is None:
+        return None
+    with suppress(NothingShared):
+        found = contrast(
+            evidence.baseline,
+            evidence.candidate,
+            gate.metric,
+            pairing=evidence.pairing,
+            axis=gate.axis,
+        )
+        has_zero = found.baseline_score > 0 and not (found.scale and found.scale.low < 0)
+        return Change(
+            name=gate.subject,
+            suite=gate.suite,
+            baseline=found.baseline_score,
+            candidate=found.candidate_score,
+            difference=found.difference,
+            relative=found.difference.value / found.baseline_score if has_zero else None,
+            verdict=found.verdict,
+            scale=found.scale,
+        )
+    return None
+
+
+def _win_rate(gate: Gate, evidence: Evidence) -> Change | None:
+    if not (evidence.judged and evidence.judged.kind == "pairwise" and gate.metric == "mean"):
+        return None
+    measured = measure(evidence.candidate, items=evidence.items, axis=gate.axis)
+    if not measured.is_scored():
+        return None
+    rate = (gate.is_overall_mean and evidence.judged.corrected) or measured.estimate()
+    verdict: Verdict = (
+        "better" if rate.low > 0.5 else "worse" if rate.high < 0.5 else "inconclusive"
+    )
+    return Change(
+        name=gate.subject,
+        suite=gate.suite,
+        baseline=1 - rate.value,
+        candidate=rate.value,
+        difference=lead_of(rate),
+        relative=None,
+        verdict=verdict,
+        win_rate=rate,
+    )

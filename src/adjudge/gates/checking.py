@@ -1,0 +1,62 @@
+"""Finds the gates that do not fit their suite, before anything is spent."""
+
+from adjudge.analysis.metric_names import metric_warnings, parse_metric
+from adjudge.analysis.slicing import check_tag, paired_slices
+from adjudge.core.errors import InputError, unknown
+from adjudge.core.results import Scale
+from adjudge.gates.evidence import Evidence
+from adjudge.gates.plan import MARGINS, Gate
+from adjudge.gates.rules import USAGE, scale_of
+
+# A margin of this share of the scale is more likely meant in points.
+_WIDE_MARGIN = 0.25
+
+
+def check_gate(gate: Gate, evidence: Evidence, *, whole: bool) -> list[str]:
+    """Raises InputError, or returns warnings. `whole` says that every item is in `evidence`."""
+    if gate.rule in MARGINS and evidence.baseline is None:
+        raise InputError(f"{gate.rule} needs a baseline, and {gate.suite!r} has none")
+    if whole:
+        _check_slice(gate, evidence)
+    scale = scale_of(gate, evidence.candidate)
+    if gate.relative and scale and scale.low < 0:
+        raise InputError("a relative change has no meaning on a scale that goes below zero")
+    _check_units(gate, None if gate.relative else scale)
+    if usage := USAGE.get(gate.rule):
+        scored = [o for o in evidence.candidate.every_outcome() if o.score is not None]
+        if scored and all(usage(outcome) is None for outcome in scored):
+            what = "costs" if gate.rule == "max_cost" else "times"
+            raise InputError(f"{gate.rule} needs {what}, and {gate.suite!r} records none")
+    warnings = metric_warnings(parse_metric(gate.metric))
+    if gate.rule == "no_worse_than" and not scale and gate.bound >= _WIDE_MARGIN:
+        warnings.append(
+            f"{gate.name}: no_worse_than = {gate.bound:g} allows a fall of {gate.bound:.0%}; "
+            f"for {gate.bound:g}%, write {gate.bound / 100:g}"
+        )
+    return warnings
+
+
+def _check_slice(gate: Gate, evidence: Evidence) -> None:
+    sides = evidence.baseline or evidence.candidate, evidence.candidate
+    for tag, value in gate.slice.items():
+        check_tag(sides, tag)
+        if str(value) not in (values := paired_slices(*sides, evidence.pairing, tag)):
+            raise unknown(tag, str(value), values)
+    if not evidence.sliced(gate.slice).items:
+        raise InputError("no item has all the tags of its slice")
+
+
+def _check_units(gate: Gate, scale: Scale | None) -> None:
+    rule, bound = gate.rule, gate.bound
+    low, high = (scale.low, scale.high) if scale else (0.0, 1.0)
+    if rule in ("at_least", "max_truncated"):
+        fits = low <= bound <= high
+    elif rule in MARGINS:
+        fits = bound < high - low or (gate.relative and rule == "better_by" and bound <= 1)
+    else:
+        return
+    if not fits and scale:
+        raise InputError(f"{rule} = {bound:g} does not fit the scale from {low:g} to {high:g}")
+    if not fits:
+        hint = f"for {bound:g}%, write {bound / 100:g}" if 1 <= bound <= 100 else "0.02 is 2%"
+        raise InputError(f"{rule} is a share from 0 to 1, so it cannot be {bound:g}; {hint}")

@@ -1,0 +1,123 @@
+"""Takes a plan from its file to a decision."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from adjudge.analysis.cautions import fairness_cautions, once
+from adjudge.analysis.metric_names import parse_metric
+from adjudge.analysis.runs import early_stop, spending
+from adjudge.analysis.scores import score_results
+from adjudge.core.models import ModelLike
+from adjudge.core.results import Results
+from adjudge.gates.changes import changes_of, trade_off
+from adjudge.gates.checking import check_gate
+from adjudge.gates.measured import Gathered, load_measured
+from adjudge.gates.plan import Plan, SuiteToRun
+from adjudge.gates.reading import located
+from adjudge.gates.roles import with_roles
+from adjudge.gates.rules import decide, overall, undecided
+from adjudge.gates.running import Run, Runnable, prepare
+from adjudge.gates.stopping import until_gates_decide
+from adjudge.gates.summary import Declaration, GateResult, GateSummary, SuiteResult
+
+
+@dataclass
+class Proceedings:
+    """A plan that has been checked whole, and what is known of each suite so far."""
+
+    plan: Plan
+    path: Path
+    to_run: dict[str, Runnable] = field(default_factory=dict)
+    gathered: dict[str, Gathered] = field(default_factory=dict)
+    decided: dict[str, GateResult] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+    def take(self, suite: str, gathered: Gathered) -> None:
+        self.gathered[suite] = gathered
+        for gate in self.plan.gates_on(suite):
+            with located(f"{self.path}: gate {gate.name!r}"):
+                self.warnings += check_gate(gate, gathered.evidence, whole=suite not in self.to_run)
+                self.decided[gate.name] = decide(gate, gathered.evidence)
+
+    def run(self, out: Path, until_decided: bool, run: Run) -> None:
+        for name, runnable in self.to_run.items():
+            gates = self.plan.gates_on(name)
+            if until_decided and (not gates or overall(self.decided.values()) == "fail"):
+                continue
+            with located(f"{self.path}: [suites.{name}]"):
+                rule = until_gates_decide(gates, runnable) if until_decided else None
+                gathered = run(runnable, out, rule)
+            self.take(name, gathered)
+
+    def summary(self, out: Path, declaration: Declaration) -> GateSummary:
+        plan, unasked = self.plan, "it was not run, since another gate had already failed"
+        gates = [self.decided.get(gate.name) or undecided(gate, unasked) for gate in plan.gates]
+        changes = [
+            change
+            for name in plan.suites
+            if name in self.gathered
+            for change in changes_of(name, plan.gates_on(name), self.gathered[name].evidence)
+        ]
+        suites = [self._suite_result(name) for name in plan.suites]
+        return GateSummary(
+            decision=overall(gates),
+            gates=gates,
+            baseline=plan.baseline,
+            candidate=plan.candidate or "",
+            changes=changes,
+            trade_off=trade_off(changes),
+            suites=suites,
+            plan=declaration,
+            out=str(out),
+            warnings=once([*changed_plan(declaration), *self.warnings]),
+        )
+
+    def _suite_result(self, name: str) -> SuiteResult:
+        runnable, gathered = self.to_run.get(name), self.gathered.get(name)
+        if gathered is None:
+            assert runnable is not None
+            return SuiteResult(name=name, out=None, early_stop=runnable.skipped())
+        results = gathered.results
+        board = score_results(Results(results.systems))
+        unfair = fairness_cautions(results.systems, parse_metric("mean"))
+        warnings = [*results.warnings, *board.warnings, *gathered.evidence.warnings, *unfair]
+        self.warnings += [f"{name}: {warning}" for warning in warnings]
+        stop = runnable and early_stop(results, len(runnable.items), runnable.spec.trials)
+        return SuiteResult(
+            name=name,
+            out=gathered.out and str(gathered.out),
+            systems=board.systems,
+            unscored=sum(system.unscored for system in board.systems),
+            usage=[spending(system) for system in results.systems] if runnable else [],
+            early_stop=stop,
+        )
+
+
+def open_proceedings(
+    plan: Plan, path: Path, baseline: ModelLike | None, candidate: ModelLike | None, unsafe: bool
+) -> Proceedings:
+    """Loads every suite and tries every gate on it. No model is called."""
+    home = path.resolve().parent
+    with located(path):
+        plan = with_roles(plan, home, baseline, candidate)
+    proceedings = Proceedings(plan, path)
+    for name, suite in plan.suites.items():
+        if isinstance(suite, SuiteToRun):
+            with located(f"{path}: [suites.{name}]"):
+                runnable = proceedings.to_run[name] = prepare(plan, name, suite, home, unsafe)
+            stand_in = runnable.stand_in()
+            for gate in plan.gates_on(name):
+                with located(f"{path}: gate {gate.name!r}"):
+                    proceedings.warnings += check_gate(gate, stand_in, whole=True)
+                    runnable.check_measurable(gate)
+        else:
+            with located(f"{path}: [suites.{name}]"):
+                proceedings.plan, gathered = load_measured(proceedings.plan, suite, home)
+            proceedings.take(name, gathered)
+    return proceedings
+
+
+def changed_plan(declaration: Declaration) -> list[str]:
+    if not declaration.changed:
+        return []
+    return [f"the plan was changed after its results were seen: {'; '.join(declaration.changes)}"]

@@ -1,0 +1,86 @@
+"""One suite's results, lined up so that nothing that either system lacks goes unnoticed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from adjudge.analysis.pairing import Pairing, info_of, item_ids, pair
+from adjudge.analysis.slicing import paired_slices
+from adjudge.core.results import SystemResults
+from adjudge.core.text import count
+from adjudge.graders.judges.standing import Judged
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Both systems have every item of `pairing`, if only as pending. With no baseline, both sides
+    of it are the candidate's. `undrawn` counts the suite's items that neither was asked.
+    """
+
+    baseline: SystemResults | None
+    candidate: SystemResults
+    pairing: Pairing
+    undrawn: int = 0
+    warnings: list[str] = field(default_factory=list)
+    judged: Judged | None = None
+
+    @property
+    def items(self) -> list[str]:
+        return self.pairing.candidate
+
+    def sliced(self, tags: Mapping[str, str | int]) -> "Evidence":
+        pairing = self.pairing
+        for tag, value in tags.items():
+            groups = paired_slices(self.baseline or self.candidate, self.candidate, pairing, tag)
+            pairing = groups.get(str(value), Pairing([], []))
+        return replace(self, pairing=pairing)
+
+
+def line_up(baseline: SystemResults | None, candidate: SystemResults, undrawn: int = 0) -> Evidence:
+    candidate = _as_drawn(candidate)
+    if baseline is None:
+        items = item_ids(candidate)
+        return Evidence(None, candidate, Pairing(items, items), undrawn)
+    baseline = _as_drawn(baseline)
+    shared = pair(baseline, candidate)
+    owed, lacking = _with_pending(candidate, baseline, shared.baseline)
+    owing, extra = _with_pending(baseline, candidate, shared.candidate)
+    pairing = Pairing(
+        [*shared.baseline, *lacking, *extra.values()],
+        [*shared.candidate, *lacking.values(), *extra],
+    )
+    warnings = [warning for warning in shared.warnings if "leaves out" not in warning]
+    for one, other, absent in ((candidate, baseline, lacking), (baseline, candidate, extra)):
+        if absent:
+            warnings.append(
+                f"{one.name!r} lacks {count(len(absent), 'item')} that {other.name!r} has; "
+                "what is missing counts against passing"
+            )
+    return Evidence(owing, owed, pairing, undrawn, warnings)
+
+
+def _as_drawn(system: SystemResults) -> SystemResults:
+    """Without what happened to be under way when a run that chose when to stop did so."""
+    if system.stopping_order is None:
+        return system
+    order = system.stopping_order
+    return replace(system, outcomes={i: system.outcomes[i] for i in order if i in system.outcomes})
+
+
+def _with_pending(
+    system: SystemResults, other: SystemResults, matched: list[str]
+) -> tuple[SystemResults, dict[str, str]]:
+    """`system` with the unmatched items of `other` as pending, and the id that each has in it."""
+    known, taken = set(matched), set(item_ids(system))
+    absent = {
+        item: f"{other.name}/{item}" if item in taken else item
+        for item in item_ids(other)
+        if item not in known
+    }
+    if not absent:
+        return system, absent
+    trials = {
+        here: len(other.outcomes.get(there, ())) + other.pending.get(there, 0)
+        for there, here in absent.items()
+    }
+    infos = {here: info_of(other, there) for there, here in absent.items()}
+    return replace(system, pending=system.pending | trials, items=system.items | infos), absent

@@ -1,0 +1,149 @@
+"""A gate's folder: the plan as declared, a run for each suite, and the decision."""
+
+from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import Struct, structs
+
+from adjudge.core.errors import InputError
+from adjudge.core.hashing import digest
+from adjudge.core.results import Results
+from adjudge.core.text import one_line
+from adjudge.gates.measured import Gathered
+from adjudge.gates.origins import Origin
+from adjudge.gates.plan import Plan
+from adjudge.gates.summary import Declaration, GateSummary
+from adjudge.importers.runs import is_run
+from adjudge.store.reader import reading
+
+T = TypeVar("T")
+
+DECLARED, DECISION, MARKDOWN, JUNIT = "declared.json", "decision.json", "decision.md", "junit.xml"
+_SOURCES = "sources.json"
+
+
+class _Declared(Struct):
+    """`seen` is set once a decision has been given; `changes` only ever grows."""
+
+    hash: str
+    at: str
+    plan: dict[str, Any]
+    text: str
+    seen: bool = False
+    changes: list[str] = []
+
+
+class _Source(Struct):
+    origin: Origin
+    scores: str
+
+
+def is_gate_folder(folder: Path) -> bool:
+    return (folder / DECLARED).is_file()
+
+
+def declare(folder: Path, path: Path, plan: Plan, text: str, *, store: bool = True) -> Declaration:
+    """Holds `plan` against the one declared here. Until there is a result, it may yet change."""
+    if is_run(folder):
+        raise InputError(f"{folder} holds a run, not a gate; use another --out")
+    content = msgspec.json.decode(msgspec.json.encode(plan))
+    now = _Declared(digest(content), datetime.now(UTC).isoformat("T", "seconds"), content, text)
+    first = _load(folder / DECLARED, _Declared) if is_gate_folder(folder) else now
+    if not (first.seen or _has_replies(folder)):
+        first = now
+    first.changes = list(dict.fromkeys([*first.changes, *_differences(first.plan, content)]))
+    if store:
+        folder.mkdir(parents=True, exist_ok=True)
+        write(folder / DECLARED, _json(first))
+        # A command that is cut short must not leave an earlier decision for CI to find.
+        for name in (DECISION, MARKDOWN, JUNIT, "report.html"):
+            (folder / name).unlink(missing_ok=True)
+    return Declaration(
+        path=str(path),
+        hash=now.hash,
+        declared_hash=first.hash,
+        declared_at=first.at,
+        changed=bool(first.changes),
+        changes=first.changes,
+    )
+
+
+def save(summary: GateSummary, gathered: Mapping[str, Gathered]) -> None:
+    folder = Path(summary.out)
+    declared = _load(folder / DECLARED, _Declared)
+    declared.seen |= any(gate.value is not None for gate in summary.gates)
+    write(folder / DECLARED, _json(declared))
+    sources = {name: _Source(one.origin, _scores(one.results)) for name, one in gathered.items()}
+    write(folder / _SOURCES, msgspec.json.encode(sources).decode())
+    write(folder / DECISION, _json(summary))
+
+
+def read_gate(folder: Path) -> tuple[GateSummary, dict[str, Results]]:
+    """The decision, and the results of each suite that has any: the baseline's first."""
+    if not (folder / DECISION).is_file():
+        raise InputError(f"{folder}: holds no decision yet; run `adjudge gate` to its end")
+    summary = structs.replace(_load(folder / DECISION, GateSummary), out=str(folder))
+    results = {}
+    for name, source in _load(folder / _SOURCES, dict[str, _Source]).items():
+        results[name] = source.origin.read(folder)
+        if _scores(results[name]) != source.scores:
+            raise InputError(
+                f"{folder}: the results of {name!r} have changed since the decision; "
+                "run `adjudge gate` again"
+            )
+    return summary, results
+
+
+def write(path: Path, text: str) -> None:
+    """Whole or not at all."""
+    draft = path.with_name(path.name + ".part")
+    draft.write_text(text, encoding="utf-8")
+    draft.replace(path)
+
+
+def _json(value: object) -> str:
+    return msgspec.json.format(msgspec.json.encode(value)).decode() + "\n"
+
+
+def _load(path: Path, kind: type[T]) -> T:
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=kind)
+    except msgspec.DecodeError as error:
+        raise InputError(f"{path}: is damaged ({error}); use a new --out") from None
+
+
+def _scores(results: Results) -> str:
+    return digest([system.scores() for system in results.systems])
+
+
+def _has_replies(folder: Path) -> bool:
+    for inside in filter(is_run, folder.glob("*/")):
+        with reading(inside) as run:
+            if any(map(run.has_replies, run.systems())):
+                return True
+    return False
+
+
+def _differences(before: dict[str, Any], after: dict[str, Any]) -> Iterator[str]:
+    old, new = ({g["name"]: g for g in plan["gates"]} for plan in (before, after))
+    yield from _changes(before | {"gates": old}, after | {"gates": new}, "")
+
+
+def _changes(before: dict[str, Any], after: dict[str, Any], within: str) -> Iterator[str]:
+    for key in before | after:
+        was, now, where = before.get(key), after.get(key), within + key
+        if isinstance(was, dict) and isinstance(now, dict):
+            yield from _changes(was, now, where + ".")
+        elif isinstance(was, dict) or isinstance(now, dict):
+            yield f"{where} was {'removed' if was else 'added'}"
+        elif was != now:
+            # An address or a request's body can hold a secret, and this is posted in public.
+            private = key == "base_url" or ".extra" in where
+            yield f"{where} was changed" if private else f"{where}: {_shown(was)} to {_shown(now)}"
+
+
+def _shown(value: object) -> str:
+    return "not set" if value is None else one_line(msgspec.json.encode(value).decode(), 40)

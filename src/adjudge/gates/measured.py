@@ -1,0 +1,72 @@
+"""A suite whose results exist already."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from msgspec import structs
+
+from adjudge.core.errors import InputError
+from adjudge.core.results import Results
+from adjudge.gates.evidence import Evidence, line_up
+from adjudge.gates.origins import Origin
+from adjudge.gates.plan import Plan, SuiteMeasured
+from adjudge.gates.roles import filled
+from adjudge.graders.judges.standing import Judged, judged
+
+
+@dataclass(frozen=True)
+class Gathered:
+    """A suite's results: the baseline's, if there are any, then the candidate's."""
+
+    origin: Origin
+    results: Results
+    evidence: Evidence
+    out: Path | None = None
+
+
+def load_measured(plan: Plan, suite: SuiteMeasured, home: Path) -> tuple[Plan, Gathered]:
+    """Also the plan, since the first results settle the roles that it leaves open."""
+    given = [suite.results] if isinstance(suite.results, str) else suite.results
+    origin = Origin(
+        paths=[str((home / Path(path).expanduser()).resolve()) for path in given],
+        columns=suite.columns,
+        scorer=suite.scorer,
+        scale=suite.scale,
+        pass_mark=suite.pass_mark,
+        rows_per_item=suite.rows_per_item,
+    )
+    results = origin.read(home)
+    names = [system.name for system in results.systems]
+    if suite.candidate is None and (plan.candidate is None or plan.candidate in names):
+        plan = filled(plan, names) if plan.candidate is None or not suite.baseline else plan
+    name = suite.candidate or plan.candidate or ""
+    if suite.candidate is None and names == [Path(given[0]).stem] and plan.baseline not in names:
+        name = names[0]  # A table that names no system.
+    candidate = results.system(name)
+    other = suite.baseline or plan.baseline
+    if other == name:
+        raise InputError(f"the baseline and the candidate are both {name!r}")
+    wanted = other and (suite.baseline or len(names) > 1)
+    baseline = results.system(other) if other and wanted else None
+    systems = [baseline, candidate] if baseline else [candidate]
+
+    evidence = line_up(baseline, candidate)
+    added = len(evidence.items) - len(candidate.items)
+    evidence = replace(
+        evidence,
+        undrawn=max(0, candidate.not_attempted - added),
+        judged=judged(candidate) or _marked(suite),
+    )
+    if plan.candidate is None:
+        plan = structs.replace(plan, baseline=other, candidate=name)
+    origin = structs.replace(origin, systems=[system.name for system in systems])
+    return plan, Gathered(origin, Results(systems, results.warnings), evidence)
+
+
+def _marked(suite: SuiteMeasured) -> Judged | None:
+    if not suite.judged:
+        return None
+    return Judged(
+        kind="pairwise" if suite.judged == "pairwise" else "rubric",
+        judges=[],
+    )

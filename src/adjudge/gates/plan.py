@@ -1,0 +1,127 @@
+"""What a plan declares: systems, suites, and the gates that the candidate must pass."""
+
+from typing import Any, Literal, get_args
+
+from msgspec import Struct
+
+from adjudge.core.models import Model
+
+Rule = Literal[
+    "at_least",
+    "better_by",
+    "no_worse_than",
+    "max_failures",
+    "max_cost",
+    "max_latency",
+    "max_truncated",
+]
+RULES: tuple[Rule, ...] = get_args(Rule)
+MARGINS: tuple[Rule, ...] = ("better_by", "no_worse_than")
+LIMITS: tuple[Rule, ...] = ("max_cost", "max_latency", "max_truncated")
+
+
+class Gate(Struct, frozen=True, omit_defaults=True):
+    """One rule on one suite. `slice` keeps the items that have all these tags."""
+
+    suite: str
+    name: str = ""
+    metric: str = "mean"
+    axis: str | None = None
+    slice: dict[str, str | int] = {}
+    at_least: float | None = None
+    better_by: float | None = None
+    no_worse_than: float | None = None
+    relative: bool = False
+    max_failures: int | None = None
+    max_cost: float | None = None
+    max_latency: float | None = None
+    percentile: float = 95.0
+    max_truncated: float | None = None
+
+    @property
+    def rules(self) -> list[Rule]:
+        return [rule for rule in RULES if getattr(self, rule) is not None]
+
+    @property
+    def rule(self) -> Rule:
+        return self.rules[0]
+
+    @property
+    def bound(self) -> float:
+        return float(getattr(self, self.rule))
+
+    @property
+    def is_overall_mean(self) -> bool:
+        return self.metric == "mean" and self.axis is None and not self.slice
+
+    @property
+    def subject(self) -> str:
+        """What is measured, as in 'math pass@4 (level=hard)'."""
+        words = [self.suite, self.axis, None if self.metric == "mean" else self.metric]
+        tags = ", ".join(f"{tag}={value}" for tag, value in self.slice.items())
+        return " ".join(filter(None, [*words, tags and f"({tags})"]))
+
+
+class SuiteToRun(Struct, frozen=True, omit_defaults=True):
+    """A suite that the plan's systems are run on, with the options of `run`."""
+
+    suite: str
+    data: str | None = None
+    options: dict[str, Any] = {}
+    columns: dict[str, str] = {}
+    prompt: str | None = None
+    system_prompt: str | None = None
+    grader: str | None = None
+    pass_mark: float | None = None
+    temperature: float | None = None
+    max_tokens: int | None = None
+    trials: int = 1
+    limit: int | None = None
+    seed: int = 0
+    concurrency: int = 32
+    budget: float | None = None
+    judge: str | list[str] = []
+    rubric: str | None = None
+    judge_prompt: str | None = None
+    strict: bool = False
+    validated_on: str | None = None
+
+    @property
+    def judges(self) -> list[str]:
+        """Names under [systems]."""
+        return [self.judge] if isinstance(self.judge, str) else self.judge
+
+
+class SuiteMeasured(Struct, frozen=True, omit_defaults=True):
+    """Results that exist. `baseline` and `candidate` are the systems' names there, if others."""
+
+    results: str | list[str]
+    columns: dict[str, str] = {}
+    scorer: str | None = None
+    scale: tuple[float, float] | None = None
+    pass_mark: float | None = None
+    rows_per_item: int | None = None
+    judged: bool | Literal["pairwise"] = False
+    baseline: str | None = None
+    candidate: str | None = None
+
+
+class Plan(Struct, frozen=True, omit_defaults=True):
+    """Paths are as written, so relative to the plan's file."""
+
+    baseline: str | None = None
+    candidate: str | None = None
+    systems: dict[str, Model] = {}
+    suites: dict[str, SuiteToRun | SuiteMeasured] = {}
+    gates: list[Gate] = []
+
+    def gates_on(self, suite: str) -> list[Gate]:
+        return [gate for gate in self.gates if gate.suite == suite]
+
+    def contestants(self) -> list[str]:
+        return [name for name in (self.baseline, self.candidate) if name is not None]
+
+    def judges(self) -> set[str]:
+        return {
+            name for s in self.suites.values() if isinstance(s, SuiteToRun) for name in s.judges
+        }

@@ -1,0 +1,197 @@
+"""Decides one gate.
+
+A gate passes only if it would with every missing attempt gone against the candidate, and fails
+only if it would with every one gone its way.
+"""
+
+import math
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+
+import numpy as np
+
+from adjudge.analysis.contrasts import Contrast, contrast
+from adjudge.analysis.metric_names import Metric, parse_metric
+from adjudge.analysis.metrics import Assumption, axes_of, measure, unscored_on
+from adjudge.analysis.sides import NothingShared
+from adjudge.core.results import Outcome, Scale, SystemResults
+from adjudge.core.text import count
+from adjudge.gates.evidence import Evidence
+from adjudge.gates.judged import corrected_estimate, weigh_judge
+from adjudge.gates.plan import LIMITS, MARGINS, Gate
+from adjudge.gates.summary import Decision, GateResult
+from adjudge.stats.estimate import Estimate
+
+# So that a value exactly on its bound is not put on either side by rounding.
+_ROUNDING = 1e-9
+_FAILED_ITEMS_NAMED = 20
+_EVERY_TRIAL = Metric("max_failures", "passes")
+USAGE: dict[str, Callable[[Outcome], float | None]] = {
+    "max_cost": lambda outcome: outcome.cost,
+    "max_latency": lambda outcome: outcome.seconds,
+    "max_truncated": lambda outcome: float(outcome.status == "truncated"),
+}
+
+
+def overall(gates: Iterable[GateResult]) -> Decision:
+    decisions = {gate.decision for gate in gates}
+    if "fail" in decisions:
+        return "fail"
+    return "pass" if decisions == {"pass"} else "inconclusive"
+
+
+def undecided(gate: Gate, *obstacles: str) -> GateResult:
+    return GateResult(
+        name=gate.name,
+        suite=gate.suite,
+        rule=gate.rule,
+        bound=gate.bound,
+        threshold=0.0 - gate.bound if gate.rule == "no_worse_than" else gate.bound,
+        metric=gate.metric,
+        axis=gate.axis,
+        slice={tag: str(value) for tag, value in gate.slice.items()},
+        relative=gate.relative,
+        percentile=gate.percentile if gate.rule == "max_latency" else None,
+        obstacles=list(obstacles),
+    )
+
+
+def scale_of(gate: Gate, system: SystemResults) -> Scale | None:
+    """The scale of what the gate measures; None for a share."""
+    return system.scale if gate.metric == "mean" and not gate.rule.startswith("max_") else None
+
+
+def decide(gate: Gate, whole: Evidence) -> GateResult:
+    evidence = whole.sliced(gate.slice)
+    if not evidence.items:
+        return undecided(gate, "none of its items was asked")
+    sides = filter(None, [whole.candidate, gate.rule in MARGINS and whole.baseline])
+    for system in sides if gate.axis else ():
+        if not axes_of(system) and all(o.status != "ok" for o in system.every_outcome()):
+            return undecided(gate, f"no reply of {system.name!r} was graded on its axis")
+    result = undecided(gate)
+    result.items, result.scale = len(evidence.items), scale_of(gate, evidence.candidate)
+    result.missing = unscored_on(evidence.candidate, evidence.items)
+    if corrected := corrected_estimate(gate, evidence.judged):
+        _corrected(corrected, result)
+    elif gate.rule == "at_least":
+        _floor(gate, evidence, result)
+    elif gate.rule in MARGINS:
+        _margin(gate, evidence, result)
+    elif gate.rule in LIMITS:
+        _limit(gate, evidence, result)
+    else:
+        _failures(gate, evidence, result)
+    if evidence.judged and not corrected and gate.rule not in LIMITS:
+        weigh_judge(result, evidence.judged)
+    if gate.metric == "bayes" and evidence.undrawn and whole.candidate.stopping_order is not None:
+        result.decision = "inconclusive"
+        result.obstacles.append("the interval of Bayes@N does not allow for stopping early")
+    elif result.decision == "pass" and result.obstacles:
+        result.decision = "inconclusive"
+    return result
+
+
+def _by_interval(
+    result: GateResult, estimate: Callable[[Assumption | None], Estimate | None]
+) -> None:
+    worst = best = result.estimate = estimate(None)
+    result.value = result.estimate.value if result.estimate else None
+    if result.missing:
+        worst, best = result.worst, result.best = estimate("worst"), estimate("best")
+    if worst and worst.low >= result.threshold - _ROUNDING:
+        result.decision = "pass"
+    elif best and best.high < result.threshold - _ROUNDING:
+        result.decision = "fail"
+
+
+def _corrected(estimate: Estimate, result: GateResult) -> None:
+    result.judge = "corrected"
+    _by_interval(result, lambda assume: None if assume else estimate)
+
+
+def _floor(gate: Gate, evidence: Evidence, result: GateResult) -> None:
+    def estimate(assume: Assumption | None) -> Estimate | None:
+        measured = measure(
+            evidence.candidate, gate.metric, items=evidence.items, axis=gate.axis, assume=assume
+        )
+        return measured.estimate() if measured.is_scored() else None
+
+    _by_interval(result, estimate)
+
+
+def _margin(gate: Gate, evidence: Evidence, result: GateResult) -> None:
+    baseline = evidence.baseline
+    assert baseline is not None
+    result.missing += unscored_on(baseline, evidence.pairing.baseline)
+    found: dict[Assumption | None, Contrast] = {}
+
+    def estimate(assume: Assumption | None) -> Estimate | None:
+        with suppress(NothingShared):
+            lead = found[assume] = contrast(
+                baseline,
+                evidence.candidate,
+                gate.metric,
+                pairing=evidence.pairing,
+                axis=gate.axis,
+                assume=assume,
+            )
+            return lead.relative if gate.relative else lead.difference
+        return None
+
+    _by_interval(result, estimate)
+    seen, adverse = found.get(None), found.get("worst" if result.missing else None)
+    if seen and result.estimate is None:
+        result.obstacles.append("the baseline is too near zero for a relative change")
+    if gate.rule == "better_by" and seen and adverse:
+        result.p_value = seen.p_value
+        if result.decision == "pass" and adverse.verdict != "better":
+            test = f"{adverse.test}, p = {adverse.p_value:.3g}"
+            result.obstacles.append(f"the paired test does not agree ({test})")
+
+
+def _failures(gate: Gate, evidence: Evidence, result: GateResult) -> None:
+    metric = _EVERY_TRIAL if gate.metric == "mean" else parse_metric(gate.metric)
+
+    def failed(assume: Assumption) -> list[str]:
+        measured = measure(
+            evidence.candidate, metric, items=evidence.items, axis=gate.axis, assume=assume
+        )
+        values = measured.values()
+        # An item that was not graded on the axis is not known to have passed it.
+        unknown = float(assume == "best")
+        return [item for item in evidence.items if values.get(item, unknown) < 1 - _ROUNDING]
+
+    surely, possibly = failed("best"), failed("worst")
+    result.value, result.failed_items = len(surely), surely[:_FAILED_ITEMS_NAMED]
+    result.missing = result.missing or len(possibly) - len(surely)
+    _by_ceiling(result, len(surely), len(possibly) + evidence.undrawn, evidence.undrawn)
+
+
+def _limit(gate: Gate, evidence: Evidence, result: GateResult) -> None:
+    system, usage = evidence.candidate, USAGE[gate.rule]
+    made = [o for item in evidence.items for o in system.outcomes.get(item, ())]
+    known = [used for o in made if o.score is not None and (used := usage(o)) is not None]
+    planned = len(made) + sum(system.pending.get(item, 0) for item in evidence.items)
+    result.missing = planned - len(known)
+    unknown = result.missing + round(evidence.undrawn * planned / len(evidence.items))
+
+    def figure(values: list[float]) -> float:
+        if gate.rule == "max_latency":
+            return sorted(values)[math.ceil(gate.percentile * len(values) / 100) - 1]
+        return float(np.mean(values))
+
+    most = 1.0 if gate.rule == "max_truncated" else math.inf
+    result.value = figure(known) if known else None
+    best, worst = figure(known + [0.0] * unknown), figure(known + [most] * unknown)
+    _by_ceiling(result, best, worst, evidence.undrawn)
+
+
+def _by_ceiling(result: GateResult, best: float, worst: float, undrawn: int) -> None:
+    ceiling = result.threshold * (1 + _ROUNDING)
+    if worst <= ceiling:
+        result.decision = "pass"
+    elif best > ceiling:
+        result.decision = "fail"
+    elif undrawn:
+        result.obstacles.append(f"{count(undrawn, 'item')} of the suite went unasked")

@@ -1,0 +1,151 @@
+"""What `gate` returns."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from adjudge.analysis.runs import EarlyStop, Spending
+from adjudge.analysis.scores import SystemScore
+from adjudge.core.results import Scale
+from adjudge.core.summary import Exit, Summary
+from adjudge.gates.plan import Rule
+from adjudge.stats.estimate import Estimate, Verdict
+
+Decision = Literal["pass", "fail", "inconclusive"]
+
+
+class GateResult(Struct, kw_only=True):
+    """`bound` is the number in the plan, and `threshold` the same on the axis of `value`.
+
+    The first three rules have an `estimate`, which must lie above the threshold: of the candidate's
+    score, or of its lead on the baseline (as a share of the baseline, if `relative`). The others
+    have only a `value`, which must not exceed it. `worst` and `best` are the estimate with every
+    `missing` attempt taken to go that way. `obstacles` says what else kept the gate from passing.
+    """
+
+    name: str
+    decision: Decision = "inconclusive"
+    reason: str = ""
+    suite: str
+    rule: Rule
+    bound: float
+    threshold: float
+    metric: str = "mean"
+    axis: str | None = None
+    slice: dict[str, str] = {}
+    relative: bool = False
+    percentile: float | None = None
+    scale: Scale | None = None
+    items: int = 0
+    value: float | None = None
+    estimate: Estimate | None = None
+    p_value: float | None = None
+    missing: int = 0
+    worst: Estimate | None = None
+    best: Estimate | None = None
+    judge: Literal["trusted", "corrected", "untrusted"] | None = None
+    failed_items: list[str] = []
+    obstacles: list[str] = []
+
+
+class Change(Struct, frozen=True, kw_only=True):
+    """How a score moved. A `win_rate` is the candidate's against the baseline, so even is 0.5."""
+
+    name: str
+    suite: str
+    baseline: float
+    candidate: float
+    difference: Estimate
+    relative: float | None
+    verdict: Verdict
+    scale: Scale | None = None
+    win_rate: Estimate | None = None
+
+
+class TradeOff(Struct, frozen=True):
+    """The names of the changes that rose, and of those that fell."""
+
+    gains: list[str]
+    losses: list[str]
+
+
+class SuiteResult(Struct, kw_only=True):
+    """`out` is the run folder, if the plan ran it. `unscored` attempts failed or are pending."""
+
+    name: str
+    out: str | None
+    systems: list[SystemScore] = []
+    unscored: int = 0
+    usage: list[Spending] = []
+    early_stop: EarlyStop | None = None
+
+
+class Declaration(Struct, frozen=True, kw_only=True):
+    """The plan as it is now, against the plan as first declared. `changes` outlast a revert."""
+
+    path: str
+    hash: str
+    declared_hash: str
+    declared_at: str
+    changed: bool
+    changes: list[str]
+
+
+class GateSummary(Summary, kw_only=True):
+    """`out` holds the runs, the plan as declared, and the decision in each format."""
+
+    decision: Decision
+    gates: list[GateResult]
+    baseline: str | None
+    candidate: str
+    changes: list[Change]
+    trade_off: TradeOff | None
+    suites: list[SuiteResult]
+    plan: Declaration
+    out: str
+    report: str | None = None
+
+    @property
+    def incomplete(self) -> bool:
+        return any(suite.unscored for suite in self.suites)
+
+    @property
+    def exit_status(self) -> int:
+        if self.decision == "fail":
+            return Exit.GATE_FAILED
+        if self.incomplete:
+            return Exit.INCOMPLETE
+        return Exit.DONE if self.decision == "pass" else Exit.INCONCLUSIVE
+
+
+class GateOutlook(Struct, frozen=True):
+    """Whether a suite is large enough for a gate, whatever the results.
+
+    `if-better` is a margin that two equal systems would miss. `needs` is the fewest independent
+    items that would lift either verdict, where any number would.
+    """
+
+    name: str
+    items: int
+    can_pass: Literal["yes", "if-better", "never"]
+    needs: int | None = None
+
+
+class SuiteForecast(Struct, frozen=True):
+    """What is still to be asked. The costs are in dollars, and None where a price is not known."""
+
+    name: str
+    items: int
+    calls: int = 0
+    cost_low: float | None = 0.0
+    cost_high: float | None = 0.0
+
+
+class Forecast(Summary, kw_only=True):
+    """What a dry run finds. It holds no result, so the plan is not yet declared."""
+
+    calls: int
+    cost_low: float | None
+    cost_high: float | None
+    suites: list[SuiteForecast]
+    gates: list[GateOutlook]

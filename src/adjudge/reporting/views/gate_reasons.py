@@ -1,0 +1,80 @@
+"""Why a gate was decided as it was, in a sentence or two."""
+
+from adjudge.core.errors import some
+from adjudge.core.text import count
+from adjudge.gates.summary import GateResult
+from adjudge.reporting.views import wording
+from adjudge.stats.estimate import Estimate
+
+
+def requirement(gate: GateResult) -> str:
+    """'no worse than 2 points'."""
+    plain, share = f"{gate.bound:g}", f"{100 * gate.bound:g}%"
+    points = f"{100 * gate.bound:g} point{'' if gate.bound == 0.01 else 's'}"
+    margin = f"{share} relative" if gate.relative else plain if _is_score(gate) else points
+    return {
+        "at_least": f"at least {plain if _is_score(gate) else share}",
+        "better_by": f"better by {margin}" if gate.bound else "better",
+        "no_worse_than": f"no worse than {margin}" if gate.bound else "no worse",
+        "max_failures": f"at most {count(int(gate.bound), 'failed item')}",
+        "max_cost": f"at most ${gate.bound:g} an attempt",
+        "max_latency": f"at most {plain} s",
+        "max_truncated": f"at most {share} truncated",
+    }[gate.rule]
+
+
+def finding(gate: GateResult) -> str:
+    """'-6.0 points [-8.1, -3.9]'."""
+    if gate.estimate:
+        return _estimate(gate, gate.estimate)
+    if gate.value is None:
+        return "-"
+    return {
+        "max_failures": f"{gate.value:,.0f} of {gate.items:,} failed",
+        "max_cost": f"${gate.value:.3g} an attempt",
+        "max_latency": f"{gate.value:.3g} s at percentile {gate.percentile or 0:g}",
+        "max_truncated": f"{wording.rate(gate.value)} truncated",
+    }[gate.rule]
+
+
+def reason(gate: GateResult) -> str:
+    sentences = [f"{finding(gate)}; needs {requirement(gate)}"] if gate.value is not None else []
+    if gate.judge == "corrected":
+        sentences.append("this is the win rate as corrected by human labels")
+    if gate.estimate and not (gate.missing and gate.decision == "inconclusive"):
+        sentences.append(_position(gate, gate.estimate))
+    if gate.failed_items:
+        more = int(gate.value or 0) - len(named := gate.failed_items[:5])
+        sentences.append(f"failed: {some(named)}" + (f" and {more:,} more" if more else ""))
+    if gate.missing:
+        sentences.append(_missing(gate))
+    return " ".join(f"{one[0].upper()}{one[1:]}." for one in (*sentences, *gate.obstacles))
+
+
+def _is_score(gate: GateResult) -> bool:
+    return wording.shown_on(gate.metric, gate.scale) is not None
+
+
+def _estimate(gate: GateResult, estimate: Estimate) -> str:
+    scale = wording.shown_on(gate.metric, gate.scale)
+    if gate.rule == "at_least":
+        return wording.rate_and_interval(estimate, scale)
+    if gate.relative:
+        return wording.relative_change(estimate)
+    return wording.change_and_interval(estimate, scale)
+
+
+def _position(gate: GateResult, estimate: Estimate) -> str:
+    if gate.decision == "fail":
+        return "the whole interval falls short"
+    if gate.decision == "pass" or estimate.low >= gate.threshold:
+        return "the whole interval clears that"
+    return f"the interval lies on both sides, so {count(gate.items, 'item')} cannot settle it"
+
+
+def _missing(gate: GateResult) -> str:
+    missing = f"{count(gate.missing, 'attempt is', 'attempts are')} missing"
+    if gate.decision == "inconclusive":
+        worst = f": at worst, {_estimate(gate, gate.worst)}" if gate.worst else ""
+        return f"{missing}, which counts against passing{worst}"
+    return f"{missing}, too few to change that"

@@ -1,0 +1,141 @@
+"""A plan's decision, and its dry run."""
+
+from adjudge.core.text import count
+from adjudge.gates.summary import (
+    Change,
+    Decision,
+    Declaration,
+    Forecast,
+    GateOutlook,
+    GateSummary,
+    SuiteForecast,
+)
+from adjudge.reporting.blocks import Block, Grid, Heading, Line, Tone
+from adjudge.reporting.views import view, wording
+from adjudge.reporting.views.gate_reasons import finding, requirement
+from adjudge.reporting.views.runs import early_stop_line, usage_lines
+
+TONES: dict[Decision, Tone] = {"pass": "good", "fail": "bad", "inconclusive": "unsure"}
+
+
+@view.register
+def gate_summary(summary: GateSummary) -> list[Block]:
+    against = f" against {summary.baseline}" if summary.baseline else ""
+    blocks: list[Block] = [Heading(f"Gates for {summary.candidate}{against}"), headline(summary)]
+    if summary.plan.changed:
+        blocks.append(changed_line(summary.plan))
+    blocks.append(gate_grid(summary))
+    for gate in summary.gates:
+        if gate.decision != "pass" or gate.missing or gate.judge == "corrected":
+            blocks.append(Line(f"{gate.name}: {gate.reason}"))
+    if summary.changes:
+        blocks += [Heading("What changed"), *trade_off_lines(summary), _change_grid(summary)]
+    blocks.append(Heading("Record"))
+    for suite in summary.suites:
+        stop = [early_stop_line(suite.early_stop)] if suite.early_stop else []
+        lines = [line for line in (*stop, *usage_lines(suite.usage)) if isinstance(line, Line)]
+        blocks += [Line(f"{suite.name}: {line.text}") for line in lines]
+    plan = summary.plan
+    blocks.append(Line(f"Plan {plan.declared_hash}, declared {plan.declared_at}.", "note"))
+    blocks.append(Line(f"The decision is in {summary.out}, as JSON, Markdown and JUnit XML."))
+    if summary.report:
+        blocks.append(Line(f"Report: {summary.report}"))
+    return blocks
+
+
+def headline(summary: GateSummary) -> Line:
+    total = count(len(summary.gates), "gate")
+    like = sum(gate.decision == summary.decision for gate in summary.gates)
+    text = {
+        "pass": f"PASS: {summary.candidate} passes every gate.",
+        "fail": f"FAIL: {summary.candidate} fails {like} of {total}.",
+        "inconclusive": f"INCONCLUSIVE: none failed, but {like} of {total} could not be decided.",
+    }[summary.decision]
+    if summary.incomplete:
+        text += " The results are incomplete."
+    return Line(text, TONES[summary.decision])
+
+
+def changed_line(plan: Declaration) -> Line:
+    changes = "; ".join(plan.changes)
+    return Line(f"The plan was changed after its results were seen: {changes}.", "unsure")
+
+
+def gate_grid(summary: GateSummary) -> Grid:
+    rows: list[list[str | Line]] = [
+        [gate.name, requirement(gate), finding(gate), Line(gate.decision, TONES[gate.decision])]
+        for gate in summary.gates
+    ]
+    return Grid(["gate", "needs", "found [95% interval]", "decision"], rows, "llll")
+
+
+def trade_off_lines(summary: GateSummary) -> list[Block]:
+    if summary.trade_off is None:
+        return []
+    by_name = {change.name: change for change in summary.changes}
+    gains, losses = (
+        " and ".join(_in_words(by_name[name]) for name in names)
+        for names in (summary.trade_off.gains, summary.trade_off.losses)
+    )
+    text = f"Trade-off: {gains}, while {losses}."
+    if any(by_name[name].win_rate for name in summary.trade_off.gains):
+        text += " A gain in judged quality that costs a capability is called an alignment tax."
+    return [Line(text, "strong")]
+
+
+def _in_words(change: Change) -> str:
+    doubt = ", could be chance" if change.verdict == "inconclusive" else ""
+    if change.win_rate:
+        return (
+            f"{change.name} has a win rate of {wording.rate(change.candidate)} (even is 50%{doubt})"
+        )
+    before, after = (wording.rate(v, change.scale) for v in (change.baseline, change.candidate))
+    size = wording.amount(change.difference.value, change.scale)
+    relative = "" if change.relative is None else f", {abs(change.relative):.1%} relative"
+    verb = "rose" if change.difference.value > 0 else "fell"
+    return f"{change.name} {verb} from {before} to {after} ({size}{relative}{doubt})"
+
+
+def _change_grid(summary: GateSummary) -> Grid:
+    rows = [
+        [
+            change.name + (" win rate" if change.win_rate else ""),
+            wording.rate(change.baseline, change.scale),
+            wording.rate(change.candidate, change.scale),
+            wording.change_and_interval(change.difference, change.scale),
+            "-" if change.relative is None else f"{wording.change(change.relative)}%",
+        ]
+        for change in summary.changes
+    ]
+    names = [summary.baseline or "baseline", summary.candidate]
+    return Grid(["score", *names, "change [95% interval]", "relative"], rows)
+
+
+@view.register
+def forecast(summary: Forecast) -> list[Block]:
+    suites = [[s.name, f"{s.items:,}", f"{s.calls:,}", _cost(s)] for s in summary.suites]
+    gates: list[list[str | Line]] = [[g.name, f"{g.items:,}", _outlook(g)] for g in summary.gates]
+    return [
+        Heading("Dry run"),
+        Line(f"The plan would make {count(summary.calls, 'call')}; cost: {_cost(summary)}."),
+        Grid(["suite", "items", "calls to make", "cost"], suites),
+        Grid(["gate", "items", "can it pass?"], gates, "lrl"),
+        Line("Nothing was called or stored, and no result was shown.", "note"),
+    ]
+
+
+def _cost(forecast: Forecast | SuiteForecast) -> str:
+    if forecast.cost_low is None or forecast.cost_high is None:
+        return "not known"
+    low, high = wording.money(forecast.cost_low), wording.money(forecast.cost_high)
+    return low if low == high else f"{low} to {high}"
+
+
+def _outlook(gate: GateOutlook) -> Line:
+    if gate.can_pass == "yes":
+        return Line("yes", "good")
+    if gate.can_pass == "never":
+        needs = f"it takes at least {gate.needs:,} items" if gate.needs else "no size would do"
+        return Line(f"never: too small, {needs}" if gate.needs else f"never: {needs}", "bad")
+    needs = f"; a tie takes at least {gate.needs:,} items" if gate.needs else ""
+    return Line(f"only if the candidate is better{needs}", "unsure")
