@@ -109,6 +109,7 @@ def test_items_that_a_system_lacks_are_left_out_aloud():
         ("2023-08", "2023/9/1"),
         (1693526399, 1693526400000),
         (2022, 20230901),
+        ("31-Aug-2023", "September 1, 2023"),
     ],
 )
 def test_the_day_of_the_cutoff_is_fresh(before, after):

@@ -120,6 +120,12 @@ def test_encodings_and_compression(suffix, encoding):
             overlap([QUESTION], f"corpus{suffix}")
 
 
+def test_another_encoding_is_named():
+    Path("old.txt").write_text(QUESTION, "cp1252")
+    (warning,) = find_files(["old.txt"])[1]
+    assert re.match(r"not UTF-8.*old.txt", warning)
+
+
 def test_other_scripts_and_lost_accents():
     chinese = "小明有十二个苹果，他给了小红五个，又买了七个。现在他有多少个苹果？"
     russian = "Сколько будет стоить билет, если цена вырастет на треть?"

@@ -3,6 +3,7 @@
 import re
 from calendar import monthrange
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, date, datetime
 
@@ -81,6 +82,8 @@ def _days(text: str) -> tuple[date, date]:
         while seconds > 1e11:
             seconds /= 1000
         day = datetime.fromtimestamp(seconds, UTC).date()
+    elif named := _with_month_name(text):
+        day = named
     elif not (parts := _YEAR_FIRST.fullmatch(text)):
         day = datetime.fromisoformat(text).date()
     elif parts[3]:
@@ -89,3 +92,11 @@ def _days(text: str) -> tuple[date, date]:
         year, month = int(parts[1]), int(parts[2] or 12)
         return date(year, int(parts[2] or 1), 1), date(year, month, monthrange(year, month)[1])
     return day, day
+
+
+def _with_month_name(text: str) -> date | None:
+    words = re.sub(r"[\s,.-]+", " ", text)
+    for form in ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y"):
+        with suppress(ValueError):
+            return datetime.strptime(words, form).date()
+    return None

@@ -22,6 +22,7 @@ from adjudge.core.text import count
 _LOOK_AHEAD = 4096
 # Text on the two sides of this much blank space or punctuation is not one passage.
 _MOST_OVERLAP = 16 << 20
+_MOST_NULS = 4
 _NOT_TEXT = (b"PAR1", b"PK\x03\x04", b"%PDF-", b"ARROW1", b"version https://git-lfs")
 _DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zstandard.ZstdError, UnicodeError)
 
@@ -69,6 +70,7 @@ class File:
     size: int
     plain: bool
     is_json: bool
+    is_utf8: bool
 
 
 @dataclass(frozen=True)
@@ -114,11 +116,19 @@ def find_files(paths: Sequence[str | os.PathLike[str]]) -> tuple[list[File], lis
             elif path == given:
                 raise InputError(f"{path}: is not text or JSON Lines, plain or compressed")
             else:
-                skipped.append(path)
+                skipped.append(str(path))
     if not any(file.size for file in files.values()):
         raise InputError(f"{some(paths)}: holds no text or JSON Lines to scan")
-    note = f"not scanned, for not being text: {count(len(skipped), 'file')} ({some(skipped, 3)})"
-    return list(files.values()), [note] if skipped else []
+    foreign = [file.name for file in files.values() if not file.is_utf8]
+    faults = {
+        "not scanned, for not being text": skipped,
+        "not UTF-8, so items with letters beyond ASCII may be missed": foreign,
+    }
+    return list(files.values()), [
+        f"{fault}: {count(len(names), 'file')} ({some(names, 3)})"
+        for fault, names in faults.items()
+        if names
+    ]
 
 
 def parts(files: Sequence[File], size: int, reach: int, workers: int) -> Iterator[Part]:
@@ -185,11 +195,16 @@ def _text_file(path: Path) -> File | None:
     with _opened(path) as (stream, packed):
         start = stream.read(_LOOK_AHEAD)
         plain = stream is packed
-    if start.startswith(_NOT_TEXT) or start.count(0) > len(start) / 500:
+    if start.startswith(_NOT_TEXT) or start.count(0) > _MOST_NULS:
         return None
     is_json = bool({".json", ".jsonl", ".ndjson"} & {suffix.lower() for suffix in path.suffixes})
     is_json |= b"".join(start.removeprefix(codecs.BOM_UTF8).split()).startswith((b'{"', b'[{"'))
-    return File(str(path), path.resolve(), path.stat().st_size, plain, is_json)
+    try:
+        codecs.getincrementaldecoder("utf-8")().decode(start)
+        is_utf8 = True
+    except UnicodeDecodeError:
+        is_utf8 = False
+    return File(str(path), path.resolve(), path.stat().st_size, plain, is_json, is_utf8)
 
 
 @contextmanager
