@@ -35,13 +35,15 @@ def demo(
     folder = Path(out)
     if model is None and base_url is not None:
         raise InputError("--base-url needs --model")
-    own = [] if model is None else [_checked(model, base_url)]
+    candidates: list[ModelLike] = ["A", "B"]
+    if model is not None:
+        candidates.append(_checked(model, base_url))
     files = {path.name: path.read_bytes() for path in sorted(_EXAMPLE.glob("*.*"))}
     kept = _copy(files, folder)
     # It runs the originals, so that its story holds whatever was edited. Naming the runs after
     # them lets a later release use the same folder.
     runs = folder / "runs" / digest(files)[:6]
-    decisions = [_decide(candidate, runs) for candidate in ("A", "B", *own)]
+    decisions = [_decide(candidate, runs) for candidate in candidates]
     compared = _a_minus_b(decisions[0])
     assert compared.comparison is not None
     return Demo(
