@@ -43,7 +43,10 @@ class EarlyStop(Struct, frozen=True):
 
 
 class RunSummary(Compared, kw_only=True):
-    """`out` is the run folder; `along` and `split` are the suite's tags for those flags."""
+    """`out` is the run folder; `along` and `split` are the suite's tags for those flags.
+
+    `too_long` counts the attempts whose prompt was past the context window.
+    """
 
     suite: str
     out: str
@@ -51,6 +54,7 @@ class RunSummary(Compared, kw_only=True):
     early_stop: EarlyStop | None = None
     along: str | None = None
     split: str | None = None
+    too_long: int = 0
 
 
 def summarise_run(
@@ -72,6 +76,7 @@ def summarise_run(
         early_stop=stop,
         along=suite.along,
         split=suite.split,
+        too_long=sum(o.category == "too_long" for s in systems for o in s.every_outcome()),
         warnings=results.warnings,
     )
     if any(system.open_ended for system in systems) and not any(s.outcomes for s in systems):

@@ -2,6 +2,7 @@
 
 import io
 import pkgutil
+import shlex
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -11,6 +12,7 @@ import typer
 import adjudge
 from adjudge.cli import commands
 from adjudge.cli.wiring import register
+from adjudge.core.invocation import COMMAND_LINE
 
 
 def _print_version(asked: bool) -> None:
@@ -48,4 +50,5 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             # A console that is not UTF-8 must not turn a finished run into a traceback.
             stream.reconfigure(errors="backslashreplace")
+    COMMAND_LINE.set(shlex.join(["adjudge", *sys.argv[1:]]))
     build()(prog_name="adjudge")

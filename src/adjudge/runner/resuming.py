@@ -8,8 +8,9 @@ import msgspec
 from adjudge import __version__
 from adjudge.core.errors import InputError, some
 from adjudge.core.hashing import digest
+from adjudge.core.invocation import COMMAND_LINE
 from adjudge.core.items import Item, content_hash
-from adjudge.core.text import count, one_line
+from adjudge.core.text import count, one_line, well_formed
 from adjudge.graders.grader import Grader
 from adjudge.runner.grading import grader_id
 from adjudge.store.writer import RunWriter
@@ -76,6 +77,9 @@ def continue_run(
 def record_method(run: RunWriter, suite: Suite, grader: Grader, **more: object) -> list[str]:
     run.set_meta("suite", describe_suite(suite))
     method = {"grader": grader.name, "grader_version": grader.version, "adjudge": __version__}
+    if "seed" in more or not run.meta("method"):
+        # Grading again does not replace the command that made the answers.
+        more["command"] = (line := COMMAND_LINE.get()) and well_formed(line)
     run.set_meta("method", (run.meta("method") or {}) | method | more)
     if dropped := run.drop_grades_not_by(grader_id(grader)):
         return [f"the grader has changed, so {count(dropped, 'stored attempt')} got new grades"]

@@ -17,7 +17,10 @@ def run_summary(summary: RunSummary) -> list[Block]:
     if summary.early_stop:
         blocks.append(early_stop_line(summary.early_stop))
     blocks += usage_lines(summary.usage)
-    if any(system.unscored for system in summary.systems):
+    if summary.too_long:
+        prompts = count(summary.too_long, "prompt")
+        blocks.append(Line(f"{prompts} did not fit the context window, and got no score."))
+    if sum(system.unscored for system in summary.systems) > summary.too_long:
         blocks.append(Line("It is incomplete. The same command asks again for what is missing."))
     out = shlex.quote(summary.out)
     if summary.along:
