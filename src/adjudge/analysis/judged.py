@@ -63,7 +63,8 @@ def add_scores(summary: Judgement, results: Results, by: str | None) -> None:
         summary.systems, warnings = board.systems, board.warnings
     summary.by, summary.warnings = by, once([*warnings, *summary.warnings])
     if summary.comparison and (axes := list(summary.systems[0].axes)):
-        found = corrected([contrast(*systems, axis=axis, tests=len(axes)) for axis in axes])
+        first, second = systems
+        found = corrected([contrast(first, second, axis=axis, tests=len(axes)) for axis in axes])
         summary.axis_comparisons = dict(zip(axes, found, strict=True))
     if rubric is None:
         names: tuple[str, ...] = ("win", "tie", "loss")

@@ -23,7 +23,8 @@ _FIELD = (
     r"(?:(?:final|overall|my)[ _]?)?(?:verdict|winner|judge?ment|decision|choice|preference|result"
     rf"|(?:better|best|preferred|winning)(?:[ _]?{_NOUN})?)"
 )
-_MARK = re.compile(r"\[ ?\[([^\[\]\n]{0,40})\] ?\]")
+# Code such as df[["a"]] holds no mark.
+_MARK = re.compile(r"(?!(?<=[a-z0-9_)])\[\[[\"'])\[ ?\[([^\[\]\n]{0,40})\] ?\]")
 _UNBRACKETED = re.compile(
     rf"(?:^|(?<=[.!] ))[#*_ ]{{0,9}}{_FIELD}(?: is|[*_ ]{{0,4}}:)(?P<label>[^\n\[]{{1,24}}"
     r"|[*_ ]{0,4}\[[^\[\]\n]{1,20}\][*_. ]{0,4})$",

@@ -90,7 +90,8 @@ def load_contest(sources: Sequence[Source], columns: Mapping[str, str] | None = 
 def _table_entries(table: AnswerTable) -> Iterator[tuple[str, Entry]]:
     read = {*table.table.origins, *table.wide, "cluster"}
     for row, system, entry in table.entries():
-        entry.target, entry.cluster = row.text("target"), row.label("cluster")
+        entry.question, entry.target = row.text("input"), row.text("target")
+        entry.cluster = row.label("cluster")
         entry.tags = tags_from({k: v for k, v in row.values.items() if k not in read})
         yield system, entry
 
@@ -140,7 +141,7 @@ def _turns(item: Item) -> list[Item]:
     question = f"{item.input}\n\n{lettered(item.choices)}" if item.choices else item.input
     if not (follow_ups := item.extra.get("follow_ups")):
         return [Item(item.id, question, item.target, (), item.tags, item.cluster)]
-    turns = [{"input": question, "target": item.target}, *follow_ups]
+    turns: list[dict[str, Any]] = [{"input": question, "target": item.target}, *follow_ups]
     return [
         Item(
             f"{item.id}/{number}",

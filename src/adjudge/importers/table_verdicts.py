@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from itertools import zip_longest
+from unicodedata import normalize
 
 from adjudge.core.errors import InputError
 from adjudge.core.text import count, one_line
@@ -122,7 +123,7 @@ def _case(row: Row) -> Case:
 
 
 def _order(row: Row) -> Order:
-    written = re.sub(r"[\W_]", "", row.required("order")).upper()
+    written = re.sub(r"[\W_]", "", normalize("NFKC", row.required("order"))).upper()
     if written not in ("AB", "BA"):
         raise row.error(f"'order' is {one_line(row.required('order'), 40)!r}, not AB or BA")
     return "AB" if written == "AB" else "BA"

@@ -95,7 +95,8 @@ def bradley_terry(
     batch = max(1, _CELLS_A_BATCH // max(systems**2, len(sizes)))
     for done in range(0, resamples, batch):
         weights = random.standard_gamma(sizes[:, None], (len(sizes), min(batch, resamples - done)))
-        fits.append(league.fit((wins_of @ weights).T, (games_of @ weights).T, values))
+        drawn_wins, drawn_games = (np.asarray(of @ weights).T for of in (wins_of, games_of))
+        fits.append(league.fit(drawn_wins, drawn_games, values))
     # This bootstrap's variance is short by (n - 1) / (n + 1). A few units can also agree by luck,
     # so the variance of two more, as coin tosses, is added.
     tosses = np.linalg.inv(league.curvature(values[None], games[None])[0])

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.special import stdtrit
 
-from adjudge.stats.estimate import Estimate
+from adjudge.stats.estimate import Estimate, normal_quantile
 from adjudge.stats.intervals import mean, wilson
 from adjudge.stats.trials import Floats
 from adjudge.stats.units import Clusters, numbered, units_of
@@ -12,7 +13,7 @@ from adjudge.stats.units import Clusters, numbered, units_of
 # With fewer units on either side, the judge's worth cannot be measured.
 _FEWEST = 10
 # A judge can match a few labels by luck. These count as labels that it told nothing about.
-_PSEUDO_LABELS = 6
+_PSEUDO_LABELS = 10
 
 
 def prediction_powered(
@@ -53,5 +54,7 @@ def prediction_powered(
     spread = (units**2 * float(totals @ totals) + _PSEUDO_LABELS * most) / (
         max(units - 2, 0) + _PSEUDO_LABELS
     )
-    ends = wilson(value, units * most / spread, level)
+    # The variance is itself an estimate, so Student's t takes the place of z.
+    widened = (stdtrit(units - 2 + _PSEUDO_LABELS, (1 + level) / 2) / normal_quantile(level)) ** 2
+    ends = wilson(value, units * most / spread / float(widened), level)
     return Estimate(value, *ends, level, "PPI++", "similar-items")

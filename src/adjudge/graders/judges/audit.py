@@ -86,20 +86,20 @@ def _check_orders(audit: JudgeAudit, cases: Sequence[Case]) -> None:
     if not both:
         audit.concerns.append("it saw each pair in one order, so a favoured slot would go unseen")
         return
+    if lone := len(cases) - len(both):
+        audit.concerns.append(f"it saw {lone:,} of {len(cases):,} pairs in one order only")
     first, second = ([case.given[audit.name][order] for case in both] for order in ORDERS)
-    same = sum(a == b and a is not None for a, b in zip(first, second, strict=True))
-    audit.consistency = same / len(both)
+    flips = [a != b for a, b in zip(first, second, strict=True) if a and b]
+    audit.consistency = flips.count(False) / len(both)
     audit.kappa_between_orders = kappa(first, second, clusters=[case.unit for case in both])
     for slot, place in (("A", "first"), ("B", "second")):
         if decisive and wilson(shown[slot] / decisive, decisive)[0] > _LEANING:
             audit.concerns.append(
                 f"it chose the answer shown {place} in {shown[slot]:,} of {decisive:,} verdicts"
             )
-    read = [(a, b) for a, b in zip(first, second, strict=True) if a and b]
-    if read and wilson(same / len(read), len(read))[1] < 0.7:
+    if flips and wilson(sum(flips) / len(flips), len(flips))[0] > 0.3:
         audit.concerns.append(
-            f"swapping the answers changed its verdict on {len(read) - same:,} of "
-            f"{len(read):,} pairs"
+            f"swapping the answers changed its verdict on {sum(flips):,} of {len(flips):,} pairs"
         )
 
 

@@ -26,4 +26,4 @@ def shared_family(first: str, second: str) -> str | None:
     for family, pattern in _FAMILIES.items():
         if all(re.search(rf"(?<![a-z])(?:{pattern})", name.lower()) for name in (first, second)):
             return family
-    return first if first == second else None
+    return first if first == second and "<lambda>" not in first else None

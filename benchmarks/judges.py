@@ -1,0 +1,133 @@
+"""Bradley-Terry beside evalica, and the coverage of the intervals on judged results.
+
+python benchmarks/judges.py [--quick] [--only speed|coverage]
+"""
+
+import gzip
+import json
+import time
+from collections import Counter
+
+import evalica
+import numpy as np
+from harness import DATA, parser
+from scipy.special import expit
+
+from adjudge.stats import mean
+from adjudge.stats.agreement import kappa
+from adjudge.stats.bradley_terry import bradley_terry
+from adjudge.stats.length_control import length_controlled
+from adjudge.stats.prediction_powered import prediction_powered
+
+RANDOM = np.random.default_rng(0)
+
+
+def main():
+    flags = parser(__doc__)
+    flags.add_argument("--only", choices=["speed", "coverage"])
+    options = flags.parse_args()
+    if options.only != "coverage":
+        speed(*((20_000, 20) if options.quick else (1_000_000, 100)))
+    if options.only != "speed":
+        draws = 50 if options.quick else 2000
+        corrected_win_rates(draws)
+        other_intervals(draws // 2)
+
+
+def votes(number, strengths, prompts=1, prompt_spread=0.0):
+    """Each prompt shifts each system's strength, which makes its votes alike."""
+    systems = len(strengths)
+    first = RANDOM.integers(0, systems, number)
+    second = (first + RANDOM.integers(1, systems, number)) % systems
+    prompt = np.arange(number) % prompts
+    on_prompt = strengths + RANDOM.normal(0, prompt_spread, (prompts, systems))
+    chance = expit(on_prompt[prompt, second] - on_prompt[prompt, first])
+    return first, second, RANDOM.binomial(2, chance) / 2, prompt
+
+
+def seconds(work):
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def speed(number, systems):
+    first, second, shares, prompt = votes(number, RANDOM.normal(0, 0.7, systems), 1000)
+    winner = {0: evalica.Winner.X, 0.5: evalica.Winner.Draw, 1: evalica.Winner.Y}
+    given = first.tolist(), second.tolist(), [winner[share] for share in shares.tolist()]
+    theirs = seconds(
+        lambda: evalica.bootstrap(
+            evalica.bradley_terry, *given, n_resamples=20, bootstrap_method="percentile"
+        )
+    )
+    print(f"{number:,} votes on {systems} systems; evalica, 20 resamples: {theirs:.1f} s")
+    for name, clusters in (("independent votes", None), ("1,000 prompts", prompt)):
+        ours = seconds(lambda c=clusters: bradley_terry(first, second, shares, c))
+        print(f"  adjudge, 1,000 resamples, {name}: {ours:.1f} s ({ours / theirs:.2f} of that)")
+
+
+def report(name, found, truth):
+    covered = np.mean([one.low <= truth <= one.high for one in found])
+    width = np.mean([one.high - one.low for one in found])
+    print(f"  {name}: covers {covered:.1%}, mean width {width:.3f}")
+    return width
+
+
+def corrected_win_rates(draws):
+    def biased(rate, bias):
+        people = (RANDOM.random(1000) < rate).astype(float)
+        return people, np.where(RANDOM.random(1000) < bias, 1.0, people)
+
+    cases = {
+        f"People {rate:.0%}, and a judge that always favours one side on {bias:.0%}": (
+            rate,
+            [biased(rate, bias) for _ in range(draws)],
+        )
+        for rate, bias in ((0.45, 0.25), (0.85, 0.4))
+    }
+    if (DATA / "pandalm").is_dir():
+        people, judged = pandalm()
+        picks = RANDOM.integers(0, len(people), (draws, len(people)))
+        cases["PandaLM, GPT-3.5"] = people.mean(), [(people[p], judged[p]) for p in picks]
+    for name, (truth, samples) in cases.items():
+        print(f"{name}; 100 labels")
+        seen = [(f, np.where(np.arange(len(y)) < 100, y, np.nan)) for y, f in samples]
+        report("judge alone", [mean(f) for f, _ in seen], truth)
+        alone = report("labels alone", [mean(y) for _, y in seen], truth)
+        both = report("corrected", [prediction_powered(f, y) for f, y in seen], truth)
+        print(f"  100 labels are worth {100 * (alone / both) ** 2:.0f}")
+
+
+def pandalm():
+    def load(name):
+        return json.loads(gzip.decompress((DATA / "pandalm" / f"{name}.json.gz").read_bytes()))
+
+    shares = {"1": 0, "0": 0.5, "Tie": 0.5, "2": 1, "garbage": np.nan}
+    labels = [Counter(str(row[f"annotator{n}"]) for n in "123") for row in load("testset-v1")]
+    judged = [shares[row["gpt_result"]] for row in load("gpt-3.5-turbo-testset-v1")]
+    return np.array([shares[one.most_common(1)[0][0]] for one in labels]), np.array(judged)
+
+
+def other_intervals(draws):
+    def agreement(items, truth):
+        first, other = RANDOM.choice(3, (2, items), p=[0.42, 0.47, 0.11])
+        return kappa(first.tolist(), np.where(RANDOM.random(items) < truth, first, other).tolist())
+
+    def at_equal_length():
+        gaps = RANDOM.normal(100, 200, 200)
+        return length_controlled(RANDOM.random(200) < expit(1.5 * np.tanh(gaps / 200)), gaps)
+
+    def strength(prompts):
+        first, second, shares, prompt = votes(600, np.zeros(5), prompts, 0.7)
+        return bradley_terry(first, second, shares, prompt, resamples=200).estimates()[0]
+
+    print("Other intervals")
+    for items in (30, 100):
+        report(f"kappa of 0.4, {items} labels", [agreement(items, 0.4) for _ in range(draws)], 0.4)
+    report("length control, 200 prompts", [at_equal_length() for _ in range(draws)], 0.5)
+    for prompts in (10, 100):
+        report(f"strength, {prompts} prompts", [strength(prompts) for _ in range(draws)], 0)
+
+
+if __name__ == "__main__":
+    main()
