@@ -6,6 +6,7 @@ from pathlib import Path
 from adjudge.analysis.cautions import once
 from adjudge.analysis.comparisons import Compared, compare_results
 from adjudge.commands.gate import gate
+from adjudge.commands.report import write_demo_report
 from adjudge.core.errors import InputError
 from adjudge.core.hashing import digest
 from adjudge.core.models import Model, ModelLike
@@ -46,16 +47,18 @@ def demo(
     decisions = [_decide(candidate, runs) for candidate in candidates]
     compared = _a_minus_b(decisions[0])
     assert compared.comparison is not None
-    return Demo(
+    summary = Demo(
         note=_NOTE,
         systems=compared.systems,
         comparison=compared.comparison,
         decisions=decisions,
         out=str(folder),
         kept=kept,
-        report=decisions[-1].report,
+        report=None,
         warnings=once([warning for decision in decisions for warning in decision.warnings]),
     )
+    summary.report = write_demo_report(summary)
+    return summary
 
 
 def _checked(model: ModelLike, base_url: str | None) -> Model:

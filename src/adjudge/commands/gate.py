@@ -3,12 +3,13 @@
 import os
 from pathlib import Path
 
+from adjudge.commands.judge import run_judges
+from adjudge.commands.report import write_gate_report
 from adjudge.core.models import ModelLike
 from adjudge.gates import folder
 from adjudge.gates.deciding import changed_plan, open_proceedings
 from adjudge.gates.forecast import forecast
 from adjudge.gates.reading import parse_plan
-from adjudge.gates.running import Runnable
 from adjudge.gates.summary import Forecast, GateSummary
 from adjudge.reporting.junit import as_junit
 from adjudge.reporting.markdown import as_markdown
@@ -39,11 +40,13 @@ def gate(
         proceedings.warnings[:0] = changed_plan(declaration)
         return forecast(proceedings, home, until_decided)
 
-    proceedings.run(home, until_decided, Runnable.run)
+    proceedings.run(home, until_decided, run_judges)
 
     summary = proceedings.summary(home, declaration)
     for result in summary.gates:
         result.reason = reason(result)
+    results = {name: one.results for name, one in proceedings.gathered.items()}
+    summary.report = write_gate_report(summary, results)
     folder.save(summary, proceedings.gathered)
     folder.write(home / folder.MARKDOWN, as_markdown(summary))
     folder.write(home / folder.JUNIT, as_junit(summary))

@@ -1,31 +1,58 @@
-"""Renders blocks as an HTML fragment for a notebook."""
+"""Renders a summary as an HTML fragment for a notebook: its blocks, then its charts."""
 
+from collections.abc import Sequence
 from html import escape
 
 from adjudge.core.summary import Summary
 from adjudge.core.text import inert
-from adjudge.reporting.blocks import Block, Grid, Heading, Line, Quote
+from adjudge.reporting.blocks import Grid, Heading, Line, Quote, Tone
+from adjudge.reporting.html.charts.canvas import drawn
+from adjudge.reporting.html.figures import figures_of
+from adjudge.reporting.html.parts import Figure, Part, flowed
 from adjudge.reporting.views import describe
+
+_WIDTH = 680
+# A notebook drops style sheets, and its theme is unknown: these suit both light and dark.
+_STYLES: dict[Tone, str] = {
+    "plain": "",
+    "strong": "font-weight:600",
+    "note": "opacity:0.75",
+    "good": "font-weight:600;color:#14906c",
+    "bad": "font-weight:600;color:#dd4730",
+    "unsure": "font-weight:600;color:#ad7500",
+}
 
 
 def as_html(summary: Summary) -> str:
-    blocks = [*describe(summary), *(Line(f"Warning: {w}", "note") for w in summary.warnings)]
-    return "\n".join(map(_html, blocks))
+    warnings = (Line(f"Warning: {warning}") for warning in summary.warnings)
+    parts = flowed([*describe(summary), *warnings, *figures_of(summary)])
+    # The classes keep dollar signs from being typeset as mathematics.
+    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(map(_html, parts))}</div>'
 
 
-def _html(block: Block) -> str:
-    match block:
+def _html(part: Part) -> str:
+    match part:
         case Heading():
-            return f"<h4>{_text(block.text)}</h4>"
+            return _element("h4", part.text)
         case Line():
-            return f"<p>{_text(block)}</p>"
+            return _element("p", part)
         case Quote():
-            return f"<b>{_text(block.label)}</b><pre>{_text(block.text)}</pre>"
+            return _element("b", part.label) + _element("pre", part.text, "white-space:pre-wrap")
         case Grid():
-            head = "".join(f"<th>{_text(title)}</th>" for title in block.header)
-            rows = ("".join(f"<td>{_text(cell)}</td>" for cell in row) for row in block.rows)
-            return f"<table><tr>{head}</tr>{''.join(f'<tr>{row}</tr>' for row in rows)}</table>"
+            rows = [_row(part, "th", part.header), *(_row(part, "td", row) for row in part.rows)]
+            return f"<table>{''.join(rows)}</table>"
+        case Figure():
+            chart = str(drawn(part.chart, _WIDTH, part.title))
+            return _element("h4", part.title) + chart + _element("p", Line(part.caption, "note"))
+    raise TypeError(f"a notebook cannot show a {type(part).__name__}")
 
 
-def _text(content: str | Line) -> str:
-    return escape(inert(content if isinstance(content, str) else content.text))
+def _row(grid: Grid, tag: str, cells: Sequence[str | Line]) -> str:
+    sides = ("left" if grid.is_left(column) else "right" for column in range(len(cells)))
+    row = (_element(tag, c, f"text-align:{side}") for c, side in zip(cells, sides, strict=True))
+    return f"<tr>{''.join(row)}</tr>"
+
+
+def _element(tag: str, content: str | Line, style: str = "") -> str:
+    line = Line(content) if isinstance(content, str) else content
+    return f'<{tag} style="{style};{_STYLES[line.tone]}">{escape(inert(line.text))}</{tag}>'

@@ -1,0 +1,190 @@
+"""`adjudge report`, and the report that `gate` leaves."""
+
+import os
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import fields
+from datetime import date
+from pathlib import Path
+from typing import Any, Unpack
+
+from adjudge.analysis.audits import Audit, audit_verdicts
+from adjudge.analysis.findings import Questions, gather, gather_suites
+from adjudge.analysis.freshness import read_cutoff
+from adjudge.analysis.metric_names import parse_metric
+from adjudge.analysis.votes import rank_votes
+from adjudge.commands.judge import summarise_judged
+from adjudge.core.errors import InputError
+from adjudge.core.results import Results
+from adjudge.core.text import count
+from adjudge.gates import folder
+from adjudge.gates.demo import Demo
+from adjudge.gates.paths import gate_paths
+from adjudge.gates.summary import GateSummary
+from adjudge.importers.judged import JudgedRun
+from adjudge.importers.loading import load_results, path_of
+from adjudge.importers.options import ReadOptions, Source
+from adjudge.importers.verdicts import load_verdicts
+from adjudge.importers.votes import load_votes
+from adjudge.reporting.html.contents import Contents
+from adjudge.reporting.html.items import pack
+from adjudge.reporting.html.page import render
+from adjudge.reporting.html.sections.top import top_of
+from adjudge.reporting.report import Report
+
+_IN_GATE_FOLDER = "report.html"
+
+
+def report(
+    *results: Source,
+    to: str | os.PathLike[str],
+    baseline: str | None = None,
+    candidate: str | None = None,
+    metric: str | None = None,
+    by: str | Sequence[str] = (),
+    along: str | None = None,
+    threshold: float | None = None,
+    split: str | None = None,
+    cutoff: str | date | None = None,
+    **reading: Unpack[ReadOptions],
+) -> Report:
+    """Writes results, verdicts or a gate's folder as one HTML file that works offline.
+
+    It shows whatever the data support. The options are those of `compare`, `score` and
+    `contamination`; tags that are not named are found from the items.
+    """
+    path = Path(to)
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{path}: the name must end in .html")
+    if cutoff is not None and split is None:
+        raise InputError("--cutoff needs --split TAG, the tag that holds each item's date")
+    asked = Questions(
+        baseline,
+        candidate,
+        parse_metric(metric or "mean").name,
+        (by,) if isinstance(by, str) else tuple(by),
+        along,
+        threshold,
+        split,
+        None if cutoff is None else read_cutoff(cutoff),
+    )
+    paths = [path_of(source) for source in results]
+    if gate := next((p for p in paths if p and folder.is_gate_folder(p)), None):
+        if len(results) > 1 or asked != Questions() or any(reading.values()):
+            raise InputError(f"{gate}: a gate is reported alone, as its plan declares it")
+        return _write(_of_gate(*folder.read_gate(gate)), path)
+    contents = _of_results(results, asked, reading)
+    if all(paths):
+        words = ["adjudge", "report", *paths, "--to", path, *_flags(asked, reading)]
+        contents.command = shlex.join(map(str, words))
+    return _write(contents, path)
+
+
+def write_gate_report(summary: GateSummary, results: Mapping[str, Results]) -> str:
+    """Returns the report's path, in the gate's folder."""
+    return _write(_of_gate(summary, results), Path(summary.out) / _IN_GATE_FOLDER).to
+
+
+def write_demo_report(demo: Demo) -> str:
+    """In place of the last decision's own, one that also shows the other candidates."""
+    *rivals, last = demo.decisions
+    contents = _of_gate(last, folder.read_gate(Path(last.out))[1])
+    contents.rivals, contents.notes = rivals, demo.note.splitlines()
+    if len(rivals) == 1:
+        contents.command = shlex.join(["adjudge", "demo", "--out", demo.out])
+    return _write(contents, Path(last.out) / _IN_GATE_FOLDER).to
+
+
+def _of_gate(summary: GateSummary, results: Mapping[str, Results]) -> Contents:
+    findings = [gather(name, one.systems, Questions()) for name, one in results.items()]
+    words = ["adjudge", "gate", summary.plan.path, "--out", summary.out]
+    if any(suite.out for suite in summary.suites):
+        words += ["--baseline", summary.baseline] if summary.baseline else []
+        words += ["--candidate", summary.candidate]
+    if any(one.systems[-1].stopping_order is not None for one in results.values()):
+        words.append("--until-decided")
+    paths = gate_paths(summary, results)
+    return _with_audits(Contents(shlex.join(words), findings, gate=summary, paths=paths))
+
+
+def _of_results(sources: Sequence[Source], asked: Questions, reading: ReadOptions) -> Contents:
+    if (votes := load_votes(sources, reading.get("columns"))) is not None:
+        _refuse_options(asked, "votes are reported as a ranking")
+        return Contents(None, votes=rank_votes(votes))
+    try:
+        loaded = load_results(*sources, **reading)
+    except InputError:
+        audits = [audit for source in sources if (audit := _audit(source, reading)[0])]
+        if not audits or len(audits) < len(sources):
+            raise
+        _refuse_options(asked, "verdicts are reported as an audit")
+        return Contents(None, audits=audits)
+    findings, warnings = gather_suites(loaded.systems, asked)
+    contents = Contents(None, findings, notes=[*loaded.warnings, *warnings])
+    return _with_audits(contents, is_whole=asked.metric == "mean" and not reading.get("scorer"))
+
+
+def _refuse_options(asked: Questions, why: str) -> None:
+    if flag := next(_flags(asked, {}), None):
+        raise InputError(f"{why}, to which {flag} does not apply") from None
+
+
+def _with_audits(contents: Contents, is_whole: bool = True) -> Contents:
+    """With the audit of each judge, and what it found if the results are all that it judged."""
+    for found in contents.findings:
+        sources = {system.source: None for system in found.systems}
+        for source in sources if found.judge else ():
+            audit, run = _audit(source, {})
+            contents.audits += [audit] if audit and audit not in contents.audits else []
+            if run and is_whole and [s.name for s in found.systems] == [*run.judging.contestants]:
+                found.judgement = summarise_judged(run, Results(found.systems), None)
+    return contents
+
+
+def _audit(source: Source, reading: ReadOptions) -> tuple[Audit | None, JudgedRun | None]:
+    """Nothing, unless `source` plainly holds verdicts: any scores could be read as ratings."""
+    with suppress(InputError):
+        verdicts, run = load_verdicts(source, reading.get("columns"))
+        cases = verdicts.cases
+        marks = (mark for case in cases for given in case.given.values() for mark in given.values())
+        if run or any(case.people for case in cases) or {"A", "B"} & set(marks):
+            return audit_verdicts(verdicts, run.audits() if run else None), run
+    return None, None
+
+
+def _flags(asked: Questions, reading: ReadOptions) -> Iterator[str]:
+    given: dict[str, Any] = {
+        field.name: value
+        for field in fields(asked)
+        if (value := getattr(asked, field.name)) != field.default
+    }
+    given |= reading
+    given["column"] = [f"{key}={name}" for key, name in (given.pop("columns", None) or {}).items()]
+    if scale := reading.get("scale"):
+        given["scale"] = f"{scale[0]:g}:{scale[1]:g}"
+    for name, values in given.items():
+        for value in values if isinstance(values, list | tuple) else [values]:
+            if value is not None:
+                yield from (f"--{name.replace('_', '-')}", str(value))
+
+
+def _write(contents: Contents, path: Path) -> Report:
+    browser = pack(contents.findings)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        folder.write(path, render(contents, browser))
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror or error}") from None
+    warnings, left_out = list(contents.warnings), browser.left_out.total()
+    if left_out:
+        warnings.append(
+            f"the report's list leaves out {count(left_out, 'item')}; its figures do not"
+        )
+    return Report(
+        to=str(path),
+        headline=top_of(contents).headline.text,
+        items=browser.kinds.total() - left_out,
+        items_left_out=left_out,
+        warnings=warnings,
+    )

@@ -1,0 +1,163 @@
+"""Lines with bands, or named points, in one panel or in several that share their axes."""
+
+import math
+from dataclasses import dataclass, field
+
+from adjudge.reporting.html.charts.axes import Axis, draw_x_axis, draw_y_axis, y_gutter
+from adjudge.reporting.html.charts.canvas import (
+    AMBER,
+    BLUE,
+    GREEN,
+    INK,
+    MUTED,
+    PURPLE,
+    RED,
+    Anchor,
+    Canvas,
+    Point,
+    Shape,
+    fitted,
+    width_of,
+)
+from adjudge.reporting.html.charts.forest import Bar
+from adjudge.stats.estimate import Estimate
+
+_STYLES: list[tuple[str, Shape, str]] = [
+    (BLUE, "circle", ""),
+    (AMBER, "square", "6 3"),
+    (GREEN, "up", "2 3"),
+    (PURPLE, "diamond", "9 3 2 3"),
+    (RED, "down", "1 2"),
+]
+_LEAST_PANEL = 200
+# Closer than this, the marks of a line would hide it.
+_LEAST_MARK_GAP = 9
+_SIDES: tuple[Anchor, ...] = ("start", "end")
+_LABEL_PLACES = [(dy, side) for dy in (0, -12, 12, -25, 25, -38, 38, 51) for side in _SIDES]
+
+
+@dataclass(frozen=True)
+class Dot:
+    """`tip` shows on hover."""
+
+    x: float
+    y: float
+    low: float
+    high: float
+    tip: str = ""
+
+    @classmethod
+    def of(cls, x: float, estimate: Estimate, tip: str = "") -> "Dot":
+        return cls(x, estimate.value, estimate.low, estimate.high, tip)
+
+
+@dataclass(frozen=True)
+class Panel:
+    """`lines` and `points` are by name. A line has the same style in every panel."""
+
+    title: str = ""
+    lines: dict[str, list[Dot]] = field(default_factory=dict)
+    points: dict[str, Dot] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Plot:
+    panels: list[Panel]
+    x: Axis
+    y: Axis
+    bar: Bar | None = None
+
+    def draw(self, canvas: Canvas) -> float:
+        names = list({name: None for panel in self.panels for name in panel.lines})
+        top = self._draw_legend(canvas, names)
+        widest = max(width_of(panel.title, 13) for panel in self.panels) + 35
+        columns = min(len(self.panels), max(2, int(canvas.width / max(_LEAST_PANEL, widest))))
+        gutter = y_gutter(self.y)
+        width = (canvas.width - gutter + 12) / columns
+        head = 24 if any(panel.title for panel in self.panels) else 8
+        height = min(250, 0.7 * (width - 24))
+        for place, panel in enumerate(self.panels):
+            row, column = divmod(place, columns)
+            left, upper = gutter + column * width, top + row * (head + height + 30) + head
+            frame = _Frame(canvas, self.x, self.y, left, left + width - 24, upper, upper + height)
+            frame.draw_axes(labelled=column == 0)
+            canvas.text(left, upper - 14, panel.title, size=12, bold=True, room=width - 24)
+            if self.bar:
+                frame.draw_bar(self.bar)
+            for name, dots in panel.lines.items():
+                frame.draw_line(dots, *_STYLES[names.index(name) % len(_STYLES)])
+            frame.draw_points(panel.points)
+        bottom = top + math.ceil(len(self.panels) / columns) * (head + height + 30)
+        centre, room = (canvas.width + gutter) / 2, canvas.width - gutter
+        canvas.text(centre, bottom + 1, self.x.title, MUTED, "middle", size=12, room=room)
+        return bottom + 11
+
+    def _draw_legend(self, canvas: Canvas, names: list[str]) -> float:
+        canvas.text(0, 9, self.y.title, MUTED, size=12, room=canvas.width)
+        x, y = width_of(self.y.title, 12) + 24, 9.0
+        keys = [(name, *_STYLES[at % len(_STYLES)]) for at, name in enumerate(names) if name]
+        for name, colour, shape, dash in keys:
+            width = 34 + width_of(name, 12)
+            if x + width > canvas.width:
+                x, y = 0, y + 19
+            canvas.line([(x, y), (x + 28, y)], colour, 2, dash)
+            canvas.mark((x + 14, y), colour, shape, 3.5)
+            canvas.text(x + 34, y, name, size=12, room=canvas.width - 34)
+            x += width + 16
+        return y + 15
+
+
+@dataclass(frozen=True)
+class _Frame:
+    canvas: Canvas
+    x: Axis
+    y: Axis
+    left: float
+    right: float
+    top: float
+    bottom: float
+
+    def at(self, x: float, y: float) -> Point:
+        return self.x.place(x, self.left, self.right), self.y.place(y, self.bottom, self.top)
+
+    def draw_axes(self, labelled: bool) -> None:
+        span = self.top, self.bottom
+        draw_x_axis(self.canvas, self.x, self.left, self.right, span)
+        draw_y_axis(self.canvas, self.y, self.left, self.right, span, labelled)
+
+    def draw_bar(self, bar: Bar) -> None:
+        _, y = self.at(self.x.low, bar.value)
+        if bar.failing == "below":
+            self.canvas.box((self.left, y), (self.right - self.left, self.bottom - y), RED, 0.07)
+        self.canvas.line([(self.left, y), (self.right, y)], INK, 1.25, "4 2")
+
+    def draw_line(self, dots: list[Dot], colour: str, shape: Shape, dash: str) -> None:
+        band = [self.at(d.x, d.high) for d in dots] + [self.at(d.x, d.low) for d in dots[::-1]]
+        self.canvas.area(band, colour, 0.15)
+        self.canvas.line([self.at(dot.x, dot.y) for dot in dots], colour, 2, dash)
+        is_roomy = len(dots) * _LEAST_MARK_GAP <= self.right - self.left
+        for dot in dots if is_roomy else ():
+            self.canvas.mark(self.at(dot.x, dot.y), colour, shape, 3, dot.tip)
+
+    def draw_points(self, points: dict[str, Dot]) -> None:
+        """Each gets its name where that covers no other; the rest show theirs on hover."""
+        places = {name: self.at(dot.x, dot.y) for name, dot in points.items()}
+        taken = [(x - 5, x + 5, y) for x, y in places.values()]
+        for name, dot in points.items():
+            (x, low), (_, high) = self.at(dot.x, dot.low), self.at(dot.x, dot.high)
+            self.canvas.box((x - 1, high), (2, low - high), BLUE, 0.3)
+            self.canvas.mark(places[name], BLUE, "circle", tip=f"{name}: {dot.tip}")
+        for name, (x, y) in places.items():
+            label = fitted(name, 0.45 * (self.right - self.left), 11.5)
+            width = width_of(label, 11.5)
+            for dy, anchor in _LABEL_PLACES:
+                start = x + 8 if anchor == "start" else x - 8 - width
+                end, level = start + width, y + dy
+                clash = any(a < end and start < b and abs(level - at) < 12 for a, b, at in taken)
+                if not clash and self.left <= start and end <= self.canvas.width:
+                    near = x + (8 if anchor == "start" else -8)
+                    if abs(dy) > 12:
+                        self.canvas.line([(x, y), (near, level)], MUTED, 0.75)
+                    self.canvas.text(near, level, label, INK, anchor, size=11.5)
+                    taken.append((start, end, level))
+                    break

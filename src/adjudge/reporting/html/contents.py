@@ -1,0 +1,37 @@
+"""The computed objects that one report shows."""
+
+from dataclasses import dataclass, field
+
+from adjudge.analysis.audits import Audit
+from adjudge.analysis.cautions import once
+from adjudge.analysis.findings import Findings
+from adjudge.analysis.stop_paths import Look
+from adjudge.analysis.votes import VoteRanking
+from adjudge.gates.summary import GateSummary
+
+
+@dataclass
+class Contents:
+    """`command` makes the report again, unless its results were only in memory.
+
+    `findings` has an entry for each suite, and `paths` one for each gate that stopped early.
+    `rivals` are the decisions on other candidates that were put through the same gates.
+    """
+
+    command: str | None
+    findings: list[Findings] = field(default_factory=list)
+    audits: list[Audit] = field(default_factory=list)
+    votes: VoteRanking | None = None
+    gate: GateSummary | None = None
+    rivals: list[GateSummary] = field(default_factory=list)
+    paths: dict[str, list[Look]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def warnings(self) -> list[str]:
+        """Those that bear on the headline."""
+        if whole := self.gate or self.votes:
+            return [*self.notes, *whole.warnings]
+        named = len(self.findings) > 1
+        own = [f"{f.name}: {w}" if named else w for f in self.findings for w in f.warnings]
+        return once([*self.notes, *own, *(w for audit in self.audits for w in audit.warnings)])

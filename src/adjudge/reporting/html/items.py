@@ -1,0 +1,93 @@
+"""The item browser's data: one JSON array, compressed, with the items most worth reading first."""
+
+import json
+import zlib
+from base64 import b64encode
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+from msgspec import structs
+
+from adjudge.analysis.browsing import KINDS, Kind, ShownItem, entries, with_text
+from adjudge.analysis.findings import Findings
+
+# Together these keep the file small enough to mail, and a search quick.
+MOST_ITEMS = 20_000
+MOST_PACKED_BYTES = 10_000_000
+MOST_TEXT_BYTES = 60_000_000
+LONGEST_TEXT = 20_000
+
+
+@dataclass(frozen=True)
+class Browser:
+    """`packed` is in base64. `kinds` counts every item, and `left_out` those not in it."""
+
+    packed: str
+    kinds: Counter[Kind]
+    left_out: Counter[Kind]
+
+
+def pack(findings: Sequence[Findings]) -> Browser:
+    """The array holds the suites' descriptions, and then a suite's number with each item."""
+    every = [(at, entry) for at, found in enumerate(findings) for entry in entries(found.systems)]
+    every.sort(key=lambda placed: KINDS.index(placed[1].kind))
+    packer = zlib.compressobj(level=3)
+    chunks = [packer.compress(b"[" + _encoded([_described(found) for found in findings]))]
+    kept = plain = packed = 0
+    for at, entry in every[:MOST_ITEMS]:
+        if plain >= MOST_TEXT_BYTES or packed >= MOST_PACKED_BYTES:
+            break
+        item = with_text(findings[at].systems, entry)
+        if len(line := _encoded((at, item))) > LONGEST_TEXT:
+            line = _encoded((at, _shortened(item)))
+        chunks.append(packer.compress(b"," + line))
+        kept, plain, packed = kept + 1, plain + len(line), packed + len(chunks[-1])
+    chunks += [packer.compress(b"]"), packer.flush()]
+    return Browser(
+        b64encode(b"".join(chunks)).decode(),
+        Counter(entry.kind for _, entry in every),
+        Counter(entry.kind for _, entry in every[kept:]),
+    )
+
+
+def _described(found: Findings) -> dict[str, Any]:
+    systems = [
+        {"name": s.name, "best": s.scale.high if s.scale else 1, "scaled": s.scale is not None}
+        for s in found.systems
+    ]
+    return {"name": found.name, "judged": found.judge is not None, "systems": systems}
+
+
+def _encoded(value: object) -> bytes:
+    try:
+        return msgspec.json.encode(value)
+    except UnicodeEncodeError:  # A lone surrogate, which JSON can hold only as an escape.
+        return json.dumps(msgspec.to_builtins(value)).encode()
+
+
+def _shortened(item: ShownItem) -> ShownItem:
+    trials = [
+        structs.replace(
+            trial,
+            response=_cut(trial.response),
+            reasoning=_cut(trial.reasoning),
+            note=trial.note and _cut(trial.note),
+            transcript=tuple(
+                structs.replace(turn, content=_cut(turn.content), native=None)
+                for turn in trial.transcript
+            ),
+        )
+        for trial in item.trials
+    ]
+    target = item.target and _cut(item.target)
+    return structs.replace(item, input=_cut(item.input), target=target, trials=trials)
+
+
+def _cut(text: str) -> str:
+    if (extra := len(text) - LONGEST_TEXT) <= 0:
+        return text
+    half = LONGEST_TEXT // 2
+    return f"{text[:half]}\n[... {extra:,} characters left out of the report ...]\n{text[-half:]}"

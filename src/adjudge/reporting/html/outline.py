@@ -1,0 +1,74 @@
+"""Which sections a report has, and in what order. One with nothing to show is left out."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from adjudge.analysis.browsing import KINDS, Kind
+from adjudge.analysis.findings import Findings
+from adjudge.core.text import count
+from adjudge.reporting.blocks import Heading, Line
+from adjudge.reporting.html.contents import Contents
+from adjudge.reporting.html.items import Browser
+from adjudge.reporting.html.parts import Part, Section
+from adjudge.reporting.html.sections import differences, gates, judges, scores
+from adjudge.reporting.html.sections.contamination import contamination
+from adjudge.reporting.html.sections.making import making
+from adjudge.reporting.html.sections.positions import positions
+from adjudge.reporting.html.sections.trials import trials
+
+_MEANINGS: dict[Kind, str] = {
+    "regressed": "the candidate scored less than the baseline",
+    "improved": "the candidate scored more than the baseline",
+    "disputed": "the systems scored differently",
+    "unscored": "an attempt failed to run",
+    "failed": "short of a pass, alike for every system",
+    "open": "waiting for a judge",
+}
+
+
+def sections(contents: Contents, browser: Browser) -> list[Section]:
+    def each(topic: Callable[[Findings], Iterable[Part]]) -> Iterator[Part]:
+        for found in contents.findings:
+            if (parts := list(topic(found))) and len(contents.findings) > 1:
+                yield Heading(found.name)
+            yield from parts
+
+    gate = contents.gate
+    changes = [*(gates.changes(gate) if gate else each(differences.overall))]
+    stops = gates.early_stops(gate, contents.paths) if gate else each(differences.early_stop)
+    ranking = scores.vote_ranking(contents.votes) if contents.votes else each(scores.ranking)
+    audits = (part for audit in contents.audits for part in judges.audit(audit))
+    topics: list[tuple[str, str, str, Iterable[Part]]] = [
+        ("rivals", "Other candidates", "The other candidates", gates.rivals(contents.rivals)),
+        ("judged", "Judged", "What the judge found", each(judges.judgement)),
+        ("differences", "Differences", "What changed", [*changes, *each(differences.sliced)]),
+        ("scores", "Scores", "Scores", scores.scores(contents.findings)),
+        ("ranking", "Ranking", "Ranking", ranking),
+        ("trials", "Trials", "Repeated trials", each(trials)),
+        ("stop", "Early stop", "The path to an early stop", stops),
+        ("audit", "Audit", "Can the judge be believed?", audits),
+        ("position", "Position", "Score by position", each(positions)),
+        ("contamination", "Contamination", "Has it seen the test?", each(contamination)),
+        ("cost", "Cost", "What the score costs", each(scores.cost)),
+        ("statuses", "Statuses", "How the attempts ended", scores.statuses(contents.findings)),
+        ("items", "Items", "Items", _about_items(contents, browser)),
+        ("making", "Method", "How it was made", making(contents)),
+    ]
+    return [Section(*names, parts) for *names, found in topics if (parts := list(found))]
+
+
+def _about_items(contents: Contents, browser: Browser) -> Iterator[Part]:
+    if not browser.kinds:
+        return
+    if left_out := browser.left_out:
+        which = ", ".join(f"{left_out[kind]:,} {kind}" for kind in KINDS if left_out[kind])
+        yield Line(
+            f"To keep the file small, this list leaves out {left_out.total():,} of the "
+            f"{count(browser.kinds.total(), 'item')} ({which}). Every figure above uses them all, "
+            "and `adjudge show` lists them.",
+            "unsure",
+        )
+    meanings = (f"{k.capitalize()}: {words}." for k, words in _MEANINGS.items() if browser.kinds[k])
+    pairs = {tuple(s.name for s in found.systems) for found in contents.findings}
+    is_pair = len(pairs) == 1 and len(names := pairs.pop()) == 2
+    order = f"Scores read {' → '.join(names)}. " if is_pair else ""
+    yield Line(f"{order}Open an item to read its replies. {' '.join(meanings)}", "note")

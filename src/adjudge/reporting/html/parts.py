@@ -1,0 +1,64 @@
+"""What a page is made of, beyond the blocks that the terminal also shows."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from adjudge.core.text import count
+from adjudge.reporting.blocks import Block, Line
+from adjudge.reporting.html.charts.canvas import Chart
+
+_MOST_IN_VIEW = 3
+
+
+@dataclass(frozen=True)
+class Figure:
+    """`caption` says how to read the chart."""
+
+    title: str
+    chart: Chart
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Fold:
+    """Blocks that show when asked for."""
+
+    title: str
+    blocks: Sequence[Block]
+    opened: bool = False
+
+
+Part = Block | Figure | Fold
+
+
+@dataclass(frozen=True)
+class Section:
+    """`anchor` is its id in the page, and `short` its name in the list of contents."""
+
+    anchor: str
+    short: str
+    title: str
+    parts: Sequence[Part]
+
+
+def flowed(parts: Iterable[Part]) -> list[Part]:
+    """With each run of notes as one paragraph, since views break them to fit a terminal."""
+    joined: list[Part] = []
+    for part in parts:
+        last = joined[-1] if joined else None
+        if isinstance(part, Line) and isinstance(last, Line) and part.tone == last.tone == "note":
+            joined[-1] = Line(f"{last.text} {part.text}", "note")
+        else:
+            joined.append(part)
+    return joined
+
+
+def own_warnings(warnings: Iterable[str], shown: Sequence[str]) -> Iterator[Fold]:
+    """The warnings of one topic, but for those `shown` at the top of the page."""
+    if own := [Line(sentence(warning)) for warning in warnings if warning not in shown]:
+        yield Fold(count(len(own), "caution"), own, opened=len(own) <= _MOST_IN_VIEW)
+
+
+def sentence(warning: str) -> str:
+    # No capital, since a warning may start with a system's name.
+    return warning.rstrip(".") + "."

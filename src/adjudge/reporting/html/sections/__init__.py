@@ -1,0 +1,1 @@
+"""One module for each topic of the report, which turns computed objects into parts."""

@@ -1,0 +1,44 @@
+"""Each system's gap between public and fresh items."""
+
+from collections.abc import Iterator
+
+from adjudge.analysis.contamination import Contamination
+from adjudge.analysis.findings import Findings
+from adjudge.reporting.blocks import Grid, Line
+from adjudge.reporting.html.charts.forest import Bar, Forest, Row
+from adjudge.reporting.html.parts import Figure, Fold, Part, own_warnings
+from adjudge.reporting.html.sections.differences import difference_axis
+from adjudge.reporting.views import describe
+from adjudge.reporting.views.wording import change_and_interval
+
+
+def contamination(found: Findings) -> Iterator[Part]:
+    if found.gaps is None:
+        return
+    blocks = describe(found.gaps)
+    lines = [block for block in blocks if isinstance(block, Line)]
+    yield from (line for line in lines if line.tone != "note")
+    yield gap_figure(found.gaps)
+    yield from own_warnings(found.gaps.warnings, found.warnings)
+    tables = [block for block in blocks if isinstance(block, Grid)]
+    yield Fold("The numbers", [*tables, *(line for line in lines if line.tone == "note")])
+
+
+def gap_figure(summary: Contamination) -> Figure:
+    gaps = sorted(((s, s.gap) for s in summary.systems if s.gap), key=lambda two: -two[1].value)
+    rows: list[Row | str] = [
+        Row.of(
+            system.name,
+            gap,
+            "suspect: " * system.suspect
+            + change_and_interval(gap, system.scale).replace(" points", ""),
+            "bad" if system.suspect else "plain",
+        )
+        for system, gap in gaps
+    ]
+    return Figure(
+        "Score on public items minus score on fresh ones",
+        Forest(rows, difference_axis(summary.systems[0].scale), Bar(0, "no gap")),
+        "Harder fresh items give every system a gap. A system is suspect only if its lead over "
+        "the others shrinks on fresh items.",
+    )

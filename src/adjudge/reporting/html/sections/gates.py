@@ -1,0 +1,95 @@
+"""Each gate against its threshold, and what changed from suite to suite."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from adjudge.analysis.stop_paths import Look
+from adjudge.core.results import Scale
+from adjudge.gates.summary import GateResult, GateSummary
+from adjudge.reporting.blocks import Line, Tone
+from adjudge.reporting.html.charts.axes import Axis, Unit, score_axis, unbounded
+from adjudge.reporting.html.charts.forest import Bar, Forest, Row
+from adjudge.reporting.html.parts import Figure, Part
+from adjudge.reporting.html.sections.differences import (
+    HOW_TO_READ,
+    NO_CHANGE,
+    difference_axis,
+    difference_row,
+    path_figure,
+)
+from adjudge.reporting.views.gate_reasons import requirement
+from adjudge.reporting.views.gates import TONES, gate_grid, headline
+from adjudge.reporting.views.runs import early_stop_line
+from adjudge.reporting.views.wording import shown_on
+
+_CEILINGS: dict[str, Unit] = {
+    "max_failures": "whole",
+    "max_cost": "dollars",
+    "max_latency": "number",
+    "max_truncated": "percent",
+}
+
+
+@dataclass(frozen=True)
+class GateCard:
+    name: str
+    decision: str
+    tone: Tone
+    reason: str
+    chart: Forest | None
+
+
+def gate_card(gate: GateResult) -> GateCard:
+    tone, chart = TONES[gate.decision], None
+    if gate.value is not None:
+        found = gate.estimate
+        rows: list[Row | str] = [
+            Row.of("", found, "", tone) if found else Row("", *[gate.value] * 3, "", tone)
+        ]
+        if gate.worst:
+            rows.append(Row.of("if all that is missing went badly", gate.worst, "", "note"))
+        chart = Forest(rows, _axis(gate), _bar(gate), zoom=found is not None)
+    return GateCard(gate.name, gate.decision, tone, gate.reason, chart)
+
+
+def rivals(summaries: Sequence[GateSummary]) -> Iterator[Part]:
+    for summary in summaries:
+        yield from (headline(summary), gate_grid(summary))
+
+
+def changes(summary: GateSummary) -> Iterator[Part]:
+    by_scale: dict[Scale | None, list[Row | str]] = {}
+    for change in summary.changes:
+        name = change.name + (" (wins minus losses)" if change.win_rate else "")
+        row = difference_row(name, change.difference, change.verdict, change.scale)
+        by_scale.setdefault(change.scale, []).append(row)
+    for scale, rows in by_scale.items():
+        title = f"{summary.candidate} against {summary.baseline}, by suite"
+        yield Figure(title, Forest(rows, difference_axis(scale), NO_CHANGE), HOW_TO_READ)
+
+
+def early_stops(summary: GateSummary, paths: Mapping[str, list[Look]]) -> Iterator[Part]:
+    for suite in summary.suites:
+        if suite.early_stop:
+            yield Line(f"{suite.name}: {early_stop_line(suite.early_stop).text}")
+    for gate in summary.gates:
+        if path := paths.get(gate.name):
+            title = f"{gate.name}, as the items came in"
+            yield path_figure(title, path, _axis(gate), _bar(gate))
+
+
+def _bar(gate: GateResult) -> Bar:
+    # Between two counts, so that one which just passes is seen to.
+    at = gate.threshold + 0.5 * (gate.rule == "max_failures")
+    return Bar(at, requirement(gate), "above" if gate.rule in _CEILINGS else "below")
+
+
+def _axis(gate: GateResult) -> Axis:
+    if unit := _CEILINGS.get(gate.rule):
+        most = 1.3 * max(gate.value or 0, gate.threshold)
+        return Axis(0, max(3, math.ceil(most)) if unit == "whole" else most or 0.01, unit)
+    scale = shown_on(gate.metric, gate.scale)
+    if gate.rule == "at_least":
+        return score_axis(scale)
+    return unbounded("percent change" if gate.relative else "change" if scale else "points")

@@ -1,0 +1,99 @@
+"""What a judge found, and how far it can be believed."""
+
+from collections.abc import Iterator
+from itertools import takewhile
+
+from adjudge.analysis.audits import Audit
+from adjudge.analysis.findings import Findings
+from adjudge.analysis.judged import WinRate
+from adjudge.graders.judges.audit import RED_FLAG_KAPPA, TRUSTED_KAPPA
+from adjudge.graders.judges.standing import standing_words
+from adjudge.reporting.blocks import Grid, Heading, Line
+from adjudge.reporting.html.charts.axes import Axis, score_axis
+from adjudge.reporting.html.charts.forest import Bar, Forest, Row
+from adjudge.reporting.html.parts import Figure, Fold, Part
+from adjudge.reporting.views import describe
+from adjudge.reporting.views.audits import STANDING_TONES, kappa_text
+from adjudge.reporting.views.wording import rate, rate_and_interval
+
+
+def judgement(found: Findings) -> Iterator[Part]:
+    if (summary := found.judgement) is None:
+        return
+    if summary.win_rate and summary.win_rate.judged:
+        yield win_rate_figure(summary.win_rate)
+    # The rest of the view is advice for the terminal.
+    yield from takewhile(lambda block: block != Heading("Judged run"), describe(summary))
+
+
+def win_rate_figure(rates: WinRate) -> Figure:
+    estimates = {
+        "as judged": rates.judged,
+        "at equal length": rates.length_controlled,
+        "corrected by human labels": rates.corrected,
+    }
+    rows: list[Row | str] = [
+        Row.of(name, found, rate_and_interval(found)) for name, found in estimates.items() if found
+    ]
+    return Figure(
+        f"How often {rates.candidate} beats {rates.baseline}",
+        Forest(rows, score_axis(None, "win rate"), Bar(0.5, "even")),
+        "A tie is half a win. The line is the 95% interval.",
+    )
+
+
+def audit(summary: Audit) -> Iterator[Part]:
+    yield from kappa_figures(summary)
+    judges = summary.judges
+    shares = {
+        "agrees with people": [judge.agreement for judge in judges],
+        "same in both orders": [judge.consistency for judge in judges],
+        "winner shown first": [judge.first_slot_rate for judge in judges],
+        "winner was longer": [judge.longer_wins for judge in judges],
+    }
+    shares = {title: column for title, column in shares.items() if set(column) != {None}}
+    rows = [
+        [
+            judge.name,
+            f"{judge.pairs:,}",
+            f"{judge.unreadable:,}",
+            *("-" if (share := column[at]) is None else rate(share) for column in shares.values()),
+        ]
+        for at, judge in enumerate(judges)
+    ]
+    yield Grid(["judge", "ratings" if summary.ratings else "pairs", "no verdict", *shares], rows)
+    if "same in both orders" in shares:
+        yield Line(
+            "Each pair was shown in both orders. A fair judge gives the same verdict in both, so "
+            "its winner is the one shown first half of the time.",
+            "note",
+        )
+    for judge in judges:
+        if judge.kappa is None or judge.kappa.value is None:
+            words = standing_words(judge.standing, judge.reason)
+            yield Line(f"{judge.name} {words}.", STANDING_TONES[judge.standing])
+    yield Fold("Every check, judge by judge", describe(summary))
+
+
+def kappa_figures(summary: Audit) -> Iterator[Figure]:
+    rows = [
+        Row(
+            judge.name,
+            kappa.value,
+            kappa.value if kappa.low is None else kappa.low,
+            kappa.value if kappa.high is None else kappa.high,
+            ("trusted: " if judge.trusted else "") + kappa_text(kappa).rpartition(",")[0],
+            STANDING_TONES[judge.standing],
+        )
+        for judge in summary.judges
+        if (kappa := judge.kappa) and kappa.value is not None
+    ]
+    if rows:
+        rows.sort(key=lambda row: -row.value)
+        bar = Bar(TRUSTED_KAPPA, f"trust needs {TRUSTED_KAPPA}")
+        yield Figure(
+            "Agreement with people's labels",
+            Forest(list(rows), Axis(-1, 1, title="kappa"), bar),
+            "Kappa is agreement beyond chance: 0 is none, and 1 is full. Trust also needs the "
+            f"whole 95% interval above {RED_FLAG_KAPPA}.",
+        )

@@ -1,0 +1,188 @@
+"""Scores with their intervals, the ranking, cost, and how the attempts ended."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from adjudge.analysis.findings import Findings
+from adjudge.analysis.ranking import Ranked
+from adjudge.analysis.runs import spending
+from adjudge.analysis.scores import Scoreboard
+from adjudge.analysis.votes import VoteRanking
+from adjudge.core.attempts import Status
+from adjudge.core.results import Scale
+from adjudge.core.text import count
+from adjudge.reporting.blocks import Grid, Line
+from adjudge.reporting.html.charts.axes import Axis, score_axis
+from adjudge.reporting.html.charts.forest import Forest, Row
+from adjudge.reporting.html.charts.plot import Dot, Panel, Plot
+from adjudge.reporting.html.parts import Figure, Fold, Part
+from adjudge.reporting.views import describe
+from adjudge.reporting.views.ranking import rank_range
+from adjudge.reporting.views.runs import usage_lines
+from adjudge.reporting.views.scores import headline, status_lines
+from adjudge.reporting.views.wording import money, rate_and_interval, shown_on
+from adjudge.stats.estimate import Estimate
+
+STATUS_WORDS: dict[Status, str] = {
+    "ok": "answered",
+    "no_answer": "unanswered",
+    "truncated": "truncated",
+    "refused": "refused",
+    "error": "failed to run",
+}
+
+
+def scores(findings: Sequence[Findings]) -> Iterator[Part]:
+    # Between two systems of a pairwise judge there is one win rate, which has its own section.
+    shown = [f for f in findings if not (f.judgement and f.judgement.win_rate)]
+    boards = {found.name: found.scores for found in shown}
+    if figures := list(score_figures(boards, ordered=any(found.ranking for found in shown))):
+        yield from figures
+        lines = (line for board in boards.values() for line in headline(board))
+        yield from {line: None for line in lines if isinstance(line, Line) and line.tone == "note"}
+    for found in shown:
+        for board in () if found.compared else found.sliced:
+            yield from slice_figures(board, found.metric)
+
+
+def score_figures(boards: Mapping[str, Scoreboard], ordered: bool = False) -> Iterator[Figure]:
+    """For each metric and scale, with suites under their names. `ordered` puts the best first."""
+    charts: dict[tuple[str, Scale | None], dict[str, list[Row]]] = {}
+
+    def add(title: str, group: str, name: str, score: Estimate, scale: Scale | None) -> None:
+        rows = charts.setdefault((title, scale), {}).setdefault(group, [])
+        rows.append(_row(name, score, scale))
+
+    for suite, board in boards.items():
+        within = f"{suite}, " if len(boards) > 1 else ""
+        is_even = len({system.items for system in board.systems}) == 1
+        for system in board.systems:
+            items = count(system.items, "item")
+            name = system.name if is_even else f"{system.name} ({items})"
+            group = within + items if is_even else within.removesuffix(", ")
+            for metric, score in system.metrics.items():
+                add(metric_title(metric), group, name, score, shown_on(metric, system.scale))
+            for axis, score in system.axes.items():
+                add("By rubric axis", within + axis, system.name, score, system.scale)
+    for (title, scale), groups in charts.items():
+        rows: list[Row | str] = []
+        for group, own in groups.items():
+            rows += [group] if len(groups) > 1 else []
+            rows += sorted(own, key=lambda row: -row.value) if ordered else own
+        if len(groups) == 1:
+            title = ", ".join(filter(None, [title, *groups]))
+        yield Figure(title, Forest(rows, score_axis(scale), zoom=len(rows) > 2))
+
+
+def slice_figures(board: Scoreboard, metric: str) -> Iterator[Figure]:
+    for system in board.systems:
+        scale = shown_on(metric, system.scale)
+        rows: list[Row | str] = [
+            _row(f"{part.name} ({part.items:,})", part.metrics[metric], scale)
+            for part in system.slices
+            if metric in part.metrics
+        ]
+        if rows:
+            forest, caption = (
+                Forest(rows, score_axis(scale)),
+                "Beside each name is its number of items.",
+            )
+            yield Figure(f"{system.name} by {board.by}", forest, caption)
+
+
+def metric_title(metric: str) -> str:
+    return {"mean": "Mean score", "bayes": "Bayes@N"}.get(metric, metric)
+
+
+def ranking(found: Findings) -> Iterator[Part]:
+    if found.ranking:
+        yield rank_figure(found.ranking.ranking)
+
+
+def vote_ranking(summary: VoteRanking) -> Iterator[Part]:
+    yield rank_figure(summary.ranking)
+    yield from describe(summary)
+
+
+def rank_figure(ranked: Sequence[Ranked]) -> Figure:
+    rows: list[Row | str] = [
+        Row(
+            entry.name,
+            entry.rank,
+            entry.rank_low,
+            entry.rank_high,
+            f"{entry.rank}, could be {rank_range(entry)}"
+            if entry.rank_low < entry.rank_high
+            else str(entry.rank),
+        )
+        for entry in ranked
+    ]
+    return Figure(
+        "Each system's rank",
+        Forest(
+            rows,
+            Axis(1, len(rows), "whole", "rank (1 is best)", tuple(range(1, len(rows) + 1))),
+            zoom=False,
+        ),
+        "The line spans every rank that the data cannot rule out.",
+    )
+
+
+def cost(found: Findings) -> Iterator[Part]:
+    if found.costs is None:
+        return
+    priced, used = found.costs.priced, found.costs.per_attempt
+    systems = [system for system in found.scores.systems if found.metric in system.metrics]
+    scale = shown_on(found.metric, systems[0].scale) if systems else None
+    points, rows = {}, []
+    for system in systems:
+        amount, score = used[system.name], system.metrics[found.metric]
+        texts = rate_and_interval(score, scale), money(amount) if priced else f"{amount:,.0f}"
+        points[system.name] = Dot.of(amount, score, ", ".join(texts))
+        rows.append([system.name, *texts])
+    what = "cost of an attempt" if priced else "output tokens in an attempt"
+    x = Axis(0, 1.1 * max(used.values()) or 1, "dollars" if priced else "number", f"mean {what}")
+    ends = (end for dot in points.values() for end in (dot.low, dot.high))
+    y = score_axis(scale, metric_title(found.metric)).fitted_to(ends)
+    yield Figure(
+        f"Score against {'cost' if priced else 'length of reply'}",
+        Plot([Panel(points=points)], x, y),
+        "Higher and further left is better. The pale line is the score's 95% interval.",
+    )
+    yield Fold("The numbers", [Grid(["system", found.metric, what], rows)])
+
+
+def statuses(findings: Sequence[Findings]) -> Iterator[Part]:
+    def within(found: Findings) -> list[str]:
+        return [found.name] if len(findings) > 1 else []
+
+    systems = [(found, system) for found in findings for system in found.scores.systems]
+    seen = [key for key in STATUS_WORDS if key == "ok" or any(s.status[key] for _, s in systems)]
+    if len(seen) > 1:
+        labels = ["suite"] * (len(findings) > 1) + ["system"]
+        rows = [
+            [*within(found), s.name, f"{s.attempts:,}", *(f"{s.status[key]:,}" for key in seen)]
+            for found, s in systems
+        ]
+        header = [*labels, "attempts", *(STATUS_WORDS[key] for key in seen)]
+        yield Grid(header, rows, "l" * len(labels) + "r" * (1 + len(seen)))
+        yield Line(
+            "An unanswered, truncated or refused attempt scores 0. One that failed to run has no "
+            "score.",
+            "note",
+        )
+    elif total := sum(system.attempts for _, system in systems):
+        yield Line(f"{count(total, 'attempt')}: none was truncated, refused, unanswered or lost.")
+    for found in findings:
+        lines = [
+            *status_lines(s for s in found.scores.systems if s.unscored or s.not_attempted),
+            *usage_lines([spending(system) for system in found.systems]),
+        ]
+        yield from (
+            Line(": ".join([*within(found), line.text.strip()]), line.tone)
+            for line in lines
+            if isinstance(line, Line)
+        )
+
+
+def _row(label: str, estimate: Estimate, scale: Scale | None) -> Row:
+    return Row.of(label, estimate, rate_and_interval(estimate, scale))
