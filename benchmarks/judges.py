@@ -46,9 +46,10 @@ def votes(number, strengths, prompts=1, prompt_spread=0.0):
 
 
 def seconds(work):
-    started = time.perf_counter()
+    """CPU time, of all threads."""
+    started = time.process_time()
     work()
-    return time.perf_counter() - started
+    return time.process_time() - started
 
 
 def speed(number, systems):

@@ -84,6 +84,11 @@ def test_strict_counts_a_win_only_in_both_orders():
     assert adjudge.judge(rows, model=hesitant, out="r", strict=True).win_rate.judged.value == 0.5
 
 
+def test_a_cluster_of_prompts_is_one_unit():
+    rows = [row | {"Cluster": row["item"] // 5} for row in answers()]
+    assert adjudge.judge(rows, model=fair, out="r").systems[1].clusters == 8
+
+
 def test_a_first_slot_judge_is_called_out():
     text = str(adjudge.judge(answers(), model=first_slot, out="r"))
     assert "cannot be trusted" in text

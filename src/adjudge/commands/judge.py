@@ -80,7 +80,7 @@ def judge(
         validated_on=validated_on,
         stop_rule=until_one_is_better(*names) if until_decided else None,
     )
-    summary = _summarise(run, results, by)
+    summary = summarise_judged(run, results, by)
     if keyed := [one.keyed for one in contest.contestants if one.keyed]:
         summary.keyed = score_results(Results(keyed)).systems
     return summary
@@ -223,7 +223,7 @@ def _prompts(contest: Contest, judging: Judging) -> list[Item]:
     return asked
 
 
-def _summarise(run: JudgedRun, results: Results, by: str | None) -> Judgement:
+def summarise_judged(run: JudgedRun, results: Results, by: str | None) -> Judgement:
     judging, standing, audits = run.judging, run.standing(), run.audits()
     used = {name: {i: [o] for i, o in outcomes.items()} for name, outcomes in run.outcomes.items()}
     summary = Judgement(

@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import structs
 
 from adjudge.core.attempts import Attempt
-from adjudge.core.errors import InputError
+from adjudge.core.errors import InputError, unknown
 from adjudge.core.items import Item, question_hash
 from adjudge.core.results import SystemResults
 from adjudge.graders.judges.calls import JUDGING
@@ -22,6 +22,7 @@ from adjudge.importers.systems import distinct_names
 from adjudge.importers.table_answers import AnswerTable
 from adjudge.store.reader import reading
 from adjudge.suites.templates import lettered
+from adjudge.tables.reader import folded
 
 # A system's replies up to the one that is judged; None where the attempt failed or was not made.
 Replies = list[str] | None
@@ -63,7 +64,8 @@ class Contest:
 def load_contest(sources: Sequence[Source], columns: Mapping[str, str] | None = None) -> Contest:
     if not sources:
         raise InputError("no answers were given")
-    contest = Contest()
+    contest, named = Contest(), dict(columns or {})
+    cluster = named.pop("cluster", None)
     for source in sources:
         rows: Any = source
         found = recognise(path) if (path := path_of(source)) else Found(tables=[rows])
@@ -72,9 +74,9 @@ def load_contest(sources: Sequence[Source], columns: Mapping[str, str] | None = 
             _add_run(contest, run)
         for log in found.logs:
             _add_entries(contest, str(log.path), ((log.system, entry) for entry in log.entries))
-        for table in (AnswerTable(file, columns) for file in found.tables):
+        for table in (AnswerTable(file, named) for file in found.tables):
             contest.warnings += table.warnings
-            _add_entries(contest, table.table.name, _table_entries(table))
+            _add_entries(contest, table.table.name, _table_entries(table, cluster))
     origins = [(one.name, one.suite, one.source) for one in contest.contestants]
     for one, name in zip(contest.contestants, distinct_names(origins), strict=True):
         one.name = name
@@ -87,11 +89,15 @@ def load_contest(sources: Sequence[Source], columns: Mapping[str, str] | None = 
     return contest
 
 
-def _table_entries(table: AnswerTable) -> Iterator[tuple[str, Entry]]:
-    read = {*table.table.origins, *table.wide, "cluster"}
+def _table_entries(table: AnswerTable, named: str | None) -> Iterator[tuple[str, Entry]]:
+    names = table.table.columns
+    cluster = next((name for name in names if folded(name) == folded(named or "cluster")), None)
+    if named and cluster is None:
+        raise InputError(f"{table.table.name}: {unknown('column', named, names)}")
+    read = {*table.table.origins, *table.wide, cluster}
     for row, system, entry in table.entries():
         entry.question, entry.target = row.text("input"), row.text("target")
-        entry.cluster = row.label("cluster")
+        entry.cluster = cluster and row.label(cluster)
         entry.tags = tags_from({k: v for k, v in row.values.items() if k not in read})
         yield system, entry
 

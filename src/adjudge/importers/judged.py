@@ -1,7 +1,7 @@
 """Reads a judged run: as the contestants' results, and as verdicts to audit."""
 
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +28,7 @@ from adjudge.graders.judges.cases import PANEL, Case, Mark, Verdicts, panel_mark
 from adjudge.graders.judges.rubric import PARTIAL_CREDIT, VETOED
 from adjudge.graders.judges.standing import Judged, as_setting
 from adjudge.graders.judges.win_rates import WinRates
-from adjudge.store.reader import RunReader, reading
+from adjudge.store.reader import RunReader, kept_open, readable, reading
 from adjudge.suites.judging import answer_text, request_text
 
 # By case, then by person: a slot in the order AB, or a rating for each axis.
@@ -116,7 +116,11 @@ class JudgedRun:
             self.suite["name"],
             str(self.folder),
             text=partial(
-                _read_text, self.folder.resolve(), judging.judges, self._calls_of(name), name
+                _read_text,
+                cache(partial(kept_open, self.folder.resolve())),
+                judging.judges,
+                self._calls_of(name),
+                name,
             ),
             settings={"model": judging.contestants[name], **as_setting(standing)},
         )
@@ -204,11 +208,15 @@ def _is_reply(outcome: Outcome | None) -> bool:
 
 
 def _read_text(
-    folder: Path, judges: list[str], calls: dict[str, list[str]], system: str, prompt: str
+    reader: Callable[[], RunReader],
+    judges: list[str],
+    calls: dict[str, list[str]],
+    system: str,
+    prompt: str,
 ) -> ItemText | None:
     """The system's answers, each with the judges' reasons as its note."""
-    text, trials = None, dict[int, TrialText]()
-    with reading(folder) as run:
+    run, text, trials = reader(), None, dict[int, TrialText]()
+    with readable(run.folder):
         for item in filter(None, map(run.item, calls.get(prompt, ()))):
             call = call_of(item)
             text = ItemText(request_text(item, call), item.target)

@@ -8,7 +8,7 @@ from adjudge.reporting.views import view
 from adjudge.reporting.views.wording import rate, rate_and_interval
 from adjudge.stats.agreement import Kappa
 
-_TONES: dict[Standing, Tone] = {"validated": "good", "failed": "bad", "unchecked": "unsure"}
+STANDING_TONES: dict[Standing, Tone] = {"validated": "good", "failed": "bad", "unchecked": "unsure"}
 
 
 @view.register
@@ -17,7 +17,7 @@ def audit(summary: Audit) -> list[Block]:
     win_rates = {rates.name: rates for rates in summary.win_rates}
     for judge in summary.judges:
         words = f"It {standing_words(judge.standing, judge.reason)}."
-        blocks += [Heading(judge.name), Line(words, _TONES[judge.standing])]
+        blocks += [Heading(judge.name), Line(words, STANDING_TONES[judge.standing])]
         blocks += [Grid(["check", "result"], _checks(judge, summary.ratings), "ll")]
         blocks += _confusion(judge)
         if (rates := win_rates.get(judge.name)) and rates.judged:
@@ -42,7 +42,7 @@ def audit(summary: Audit) -> list[Block]:
 
 def standing_line(judge: Judged) -> Line:
     sentence = judge.sentence()
-    return Line(f"{sentence[0].upper()}{sentence[1:]}.", _TONES[judge.standing])
+    return Line(f"{sentence[0].upper()}{sentence[1:]}.", STANDING_TONES[judge.standing])
 
 
 def kappa_text(found: Kappa | None) -> str:

@@ -53,7 +53,7 @@ def _win_rate(summary: Judgement, rates: WinRate) -> list[Block]:
     blocks: list[Block] = [Heading(f"{rates.candidate} against {rates.baseline}")]
     if shown := [[name, rate_and_interval(found)] for name, found in rows.items() if found]:
         blocks.append(Grid([f"on {count(candidate.items, 'prompt')}", "win rate"], shown))
-    blocks.append(_conclusion(summary, rates))
+    blocks.append(conclusion(summary, rates))
     if shares := summary.categories.get(rates.candidate):
         won, tied, lost = (rate(shares[name].value) for name in ("win", "tie", "loss"))
         blocks.append(Line(f"As judged, it won {won}, tied {tied} and lost {lost}."))
@@ -64,7 +64,7 @@ def _win_rate(summary: Judgement, rates: WinRate) -> list[Block]:
     return blocks + status_lines([candidate])
 
 
-def _conclusion(summary: Judgement, rates: WinRate) -> Line:
+def conclusion(summary: Judgement, rates: WinRate) -> Line:
     """Labels outrank a judge that is not validated."""
     standing = summary.judge.standing
     if (corrected := rates.corrected) and standing != "validated":
