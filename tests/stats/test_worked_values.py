@@ -11,6 +11,7 @@ from pytest import approx
 
 from adjudge import stats
 from adjudge.stats.passes import any_passes_plug_in
+from adjudge.stats.significance import holm
 
 rows = st.lists(st.lists(st.integers(0, 1), min_size=4, max_size=7), min_size=1, max_size=12)
 
@@ -110,7 +111,7 @@ def test_agrees_with_scorio_and_statsmodels():
     found = stats.difference(passed(400, 900), [1 - x for x in passed(400, 900)])
     assert found.p_value == approx(mcnemar([[0, 400], [500, 0]]).pvalue)
     p_values = random.random(9) ** 4
-    assert stats.holm(p_values) == approx(multipletests(p_values, method="holm")[1])
+    assert holm(p_values) == approx(multipletests(p_values, method="holm")[1])
     ours = stats.unpaired_difference((0.6, 50), (0.75, 80)).difference
     assert (ours.low, ours.high) == approx(confint_proportions_2indep(60, 80, 30, 50, "newcomb"))
 

@@ -40,6 +40,8 @@ def compare_results(
 ) -> Compared:
     """By default the first system is the baseline, and all others (if any) are candidates."""
     chosen, question = parse_one_metric(metric, weights, prior), parse_over(over)
+    if bootstrap and (chosen.kind == "bayes" or question == "these-items"):
+        raise InputError("--bootstrap resamples items, so it is not for Bayes@N or these-items")
     base, others = roles(results, baseline, candidate)
     board = score_results(
         Results([base, *others], results.warnings),

@@ -13,6 +13,7 @@ from adjudge.analysis.metrics import (
     unscored_on,
 )
 from adjudge.analysis.pairing import Pairing, pair
+from adjudge.analysis.rescaling import stretched
 from adjudge.analysis.sides import Sides
 from adjudge.core.results import Scale, SystemResults
 from adjudge.core.text import count
@@ -93,7 +94,11 @@ def contrast(
     if bootstrap:
         interval, cautions = resampled(both, level=level)
         result.warnings.extend(cautions)
-        result = structs.replace(result, bootstrap=seen.stretched(interval))
+        if baseline.stopping_order is not None or candidate.stopping_order is not None:
+            result.warnings.append(
+                "the bootstrap does not allow for the run's having stopped early"
+            )
+        result = structs.replace(result, bootstrap=stretched(interval, result.scale))
 
     unscored = unscored_on(baseline, pairing.baseline) + unscored_on(candidate, pairing.candidate)
     if assume or not unscored:

@@ -66,15 +66,13 @@ def parse_metric(
 def parse_metrics(
     names: str | Sequence[str], weights: Weights | None = None, prior: Results | None = None
 ) -> list[Metric]:
-    """Weights or a prior ask for Bayes@N, which always stands beside the mean."""
+    """Weights or a prior ask for Bayes@N. Every other metric stands beside the mean."""
     metrics = [
         parse_metric(n, weights, prior) for n in ([names] if isinstance(names, str) else names)
     ]
     if weights is not None or prior is not None:
         metrics.append(parse_metric("bayes", weights, prior))
-    kinds = {metric.kind for metric in metrics}
-    if not kinds or ("bayes" in kinds and "mean" not in kinds):
-        metrics.insert(0, parse_metric("mean"))
+    metrics.append(parse_metric("mean"))
     return list({metric.name: metric for metric in metrics}.values())
 
 

@@ -40,7 +40,7 @@ def info_of(system: SystemResults, item: str) -> ItemInfo:
 
 def pair(baseline: SystemResults, candidate: SystemResults) -> Pairing:
     """Matches by id, checked by content; failing that, by the question's words."""
-    first, second = item_ids(baseline), item_ids(candidate)
+    first, second = counted_ids(baseline), counted_ids(candidate)
     theirs = set(second)
     shared = [item for item in first if item in theirs]
     names = f"{baseline.name!r} and {candidate.name!r}"
@@ -97,6 +97,14 @@ def pair(baseline: SystemResults, candidate: SystemResults) -> Pairing:
             f"{len(second) - kept:,} of {candidate.name!r}"
         )
     return pairing
+
+
+def counted_ids(system: SystemResults) -> list[str]:
+    """What was under way when a run stopped had no part in its verdict."""
+    if system.stopping_order is None:
+        return item_ids(system)
+    drawn = set(system.stopping_order)
+    return [item for item in item_ids(system) if item in drawn]
 
 
 def _comparable(a: ItemInfo, b: ItemInfo) -> bool:

@@ -4,19 +4,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
+import numpy as np
 from msgspec import Struct, field
 
 from adjudge.analysis.cautions import fairness_cautions, once
 from adjudge.analysis.convergence import Settling, convergence
 from adjudge.analysis.metric_names import Metric, Weights, parse_one_metric
 from adjudge.analysis.metrics import Measured, in_drawn_order, measure
-from adjudge.analysis.pairing import item_ids, pair
+from adjudge.analysis.pairing import counted_ids, pair
 from adjudge.analysis.scores import Scoreboard, parse_over, score_results
-from adjudge.analysis.sides import NothingShared, Sides
+from adjudge.analysis.sides import NothingShared, Sides, check_scales, clusters_of
 from adjudge.core.errors import InputError, some
 from adjudge.core.results import Results, SystemResults
+from adjudge.core.summary import Exit
 from adjudge.stats.estimate import Estimate, Over
-from adjudge.stats.ranks import rank_ranges, ranks_of
+from adjudge.stats.ranks import lead_bounds, rank_ranges, ranks_of
+
+# Beyond this many systems, pairs are too many to test one by one.
+_MOST_TESTED = 40
 
 
 class Ranked(Struct, frozen=True):
@@ -55,7 +60,11 @@ def rank_results(
         if chosen.name in score.metrics
     ]
     if not systems:
-        raise InputError("nothing was scored, so there is nothing to rank")
+        if board.exit_status != Exit.INCOMPLETE:
+            raise InputError("nothing was scored, so there is nothing to rank")
+        return Ranking(
+            systems=board.systems, ranking=[], metric=chosen.name, items=0, warnings=board.warnings
+        )
     if with_convergence and len(systems) < 2:
         raise InputError("--convergence needs at least two systems")
     items, warnings = _shared_items(systems)
@@ -63,12 +72,11 @@ def rank_results(
     scores = [entry.seen.estimate(question) for entry in entries]
     ranks = ranks_of([score.value for score in scores])
     order = sorted(range(len(systems)), key=ranks.__getitem__)
-    tests = len(order) * (len(order) - 1) // 2
-    p_values = {
-        (leader, trailer): _doubt(entries[leader], entries[trailer], question, tests)
-        for leader, trailer in combinations(order, 2)
-    }
-    ranges = rank_ranges(len(systems), p_values)
+    doubts = _doubts([entries[at] for at in order], question)
+    ranges = rank_ranges(len(systems), dict(zip(combinations(order, 2), doubts, strict=True)))
+    if unranked := [score.name for score in board.systems if chosen.name not in score.metrics]:
+        warnings.append(f"left out for lack of scores, though any could be first: {some(unranked)}")
+        ranges = [(best, worst + len(unranked)) for best, worst in ranges]
     return Ranking(
         systems=board.systems,
         ranking=[Ranked(systems[at].name, ranks[at], *ranges[at], scores[at]) for at in order],
@@ -96,21 +104,38 @@ def _entry(system: SystemResults, items: Sequence[str], metric: Metric) -> _Entr
     return _Entry(seen, worst, measure(system, metric, items=items, assume="best"))
 
 
-def _doubt(leader: _Entry, trailer: _Entry, over: Over, tests: int) -> float:
+def _doubts(entries: list[_Entry], over: Over) -> list[float]:
+    """The p-value of the lead in each of the `combinations` of two of `entries`, best first."""
+    seen = [entry.seen for entry in entries]
+    flips_signs = over == "similar-items" and not any(
+        found.posteriors or found.system.stopping_order is not None for found in seen
+    )
+    if len(entries) <= _MOST_TESTED or not flips_signs:
+        return [_doubt(*two, over) for two in combinations(entries, 2)]
+    check_scales(seen)
+    clusters, best = clusters_of(seen), np.array([entry.best.scores.values for entry in entries])
+    return [
+        bound
+        for place, entry in enumerate(entries[:-1])
+        for bound in lead_bounds(entry.worst.scores.values, best[place + 1 :], clusters).tolist()
+    ]
+
+
+def _doubt(leader: _Entry, trailer: _Entry, over: Over) -> float:
     """The p-value of the leader's lead, whichever way the unscored attempts would have gone."""
     try:
-        p = Sides(trailer.seen, leader.seen).doubt_of_lead(over, tests)
+        p = Sides(trailer.seen, leader.seen).doubt_of_lead(over)
     except NothingShared:
         return 1.0
     if leader.worst is leader.seen and trailer.best is trailer.seen:
         return p
-    return max(p, Sides(trailer.best, leader.worst).doubt_of_lead(over, tests))
+    return max(p, Sides(trailer.best, leader.worst).doubt_of_lead(over))
 
 
 def _shared_items(systems: list[SystemResults]) -> tuple[list[Sequence[str]], list[str]]:
     """Each system's ids for the items that all have, in one order."""
     first = next((system for system in systems if system.stopping_order is not None), systems[0])
-    shared = in_drawn_order(first, item_ids(first))
+    shared = in_drawn_order(first, counted_ids(first))
     renamed: dict[str, dict[str, str]] = {}
     for system in systems:
         if system is not first:
@@ -126,7 +151,7 @@ def _shared_items(systems: list[SystemResults]) -> tuple[list[Sequence[str]], li
         warnings.append(
             f"the items of {some(renamed)} have other ids, and were matched by question"
         )
-    sizes = {system.name: len(item_ids(system)) for system in systems}
+    sizes = {system.name: len(counted_ids(system)) for system in systems}
     if max(sizes.values()) > len(shared):
         listed = some(f"{name}: {sizes[name]:,}" for name in sorted(sizes, key=sizes.__getitem__))
         warnings.append(

@@ -126,6 +126,11 @@ def _score(
         if over == "these-items" and estimate.over != over:
             warnings.append(ONE_TRIAL if system.stopping_order is None else STOPPED_EARLY)
         present = measured.scores.present()
+        if metric.k > 1 and (short := len(present) - int(present.sum())):
+            warnings.append(
+                f"the {metric.name} of {system.name!r} leaves out {count(short, 'item')} with "
+                f"fewer than {metric.k} scored trials"
+            )
         units = units_of(measured.clusters(), present)
         score.clusters = len(units.sizes) if units.clustered else None
         if metric.kind == "mean":

@@ -1,11 +1,12 @@
 """Chooses the test that fits two systems' values: paired, valid at any time, or Bayesian."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from math import exp
 
 from msgspec import structs
 
 from adjudge.analysis.metrics import Measured
+from adjudge.analysis.rescaling import stretched
 from adjudge.core.errors import InputError
 from adjudge.stats.anytime import sequential_difference, sequential_mean
 from adjudge.stats.estimate import Comparison, Estimate, Over, Posterior
@@ -21,6 +22,21 @@ class NothingShared(InputError):
     """No item has a score for both systems."""
 
 
+def check_scales(measured: Sequence[Measured]) -> None:
+    first = measured[0]
+    for other in measured:
+        if other.scale != first.scale:
+            raise InputError(
+                f"{first.system.name!r} and {other.system.name!r} were scored on different scales"
+            )
+
+
+def clusters_of(measured: Sequence[Measured]) -> Integers | None:
+    """Where several systems declare clusters, those of the one that has the fewest."""
+    declared = [numbers for found in measured if (numbers := found.clusters()) is not None]
+    return min(declared, key=lambda numbers: int(numbers.max()), default=None)
+
+
 @dataclass(frozen=True)
 class Sides:
     """One metric for two systems, with the same item at each position."""
@@ -29,18 +45,14 @@ class Sides:
     candidate: Measured
 
     def paired(self) -> Pair:
-        names = f"{self.baseline.system.name!r} and {self.candidate.system.name!r}"
-        if self.baseline.scale != self.candidate.scale:
-            raise InputError(f"{names} were scored on different scales")
+        check_scales((self.baseline, self.candidate))
         if not self._shared().any():
+            names = f"{self.baseline.system.name!r} and {self.candidate.system.name!r}"
             raise NothingShared(f"no item has a score for both {names}")
         return paired(self.baseline.scores, self.candidate.scores, self.clusters())
 
     def clusters(self) -> Integers | None:
-        """Where both sides declare clusters, those of the side that has fewer."""
-        both = self.baseline.clusters(), self.candidate.clusters()
-        declared = [numbers for numbers in both if numbers is not None]
-        return min(declared, key=lambda numbers: int(numbers.max()), default=None)
+        return clusters_of((self.baseline, self.candidate))
 
     def comparison(self, both: Pair, over: Over, level: float, tests: int) -> Comparison:
         """On the metric's scale. As one of several `tests` it may yet lose its verdict."""
@@ -56,37 +68,22 @@ class Sides:
             settle = structs.replace(needs, difference=needs.difference * self._width)
         return structs.replace(
             found,
-            difference=self.stretched(found.difference),
+            difference=stretched(found.difference, scale),
             relative=None if scale and scale.low < 0 else found.relative,
             to_settle=settle,
         )
 
-    def doubt_of_lead(self, over: Over, tests: int, level: float = 0.95) -> float:
-        """The p-value of the candidate's being better, as one of `tests`; 1 if it is not."""
+    def doubt_of_lead(self, over: Over, level: float = 0.95) -> float:
+        """The p-value of the candidate's being better; 1 if it is not."""
         both = self.paired()
         if self.baseline.posteriors or self._stopped_early:
             found = self.comparison(both, over, level, 1)
             return found.p_value if found.verdict == "better" else 1.0
-        estimate = both.estimate(over, level)
-        if estimate.low <= 0:
-            return 1.0
-        if estimate.over == "similar-items":
-            # Hoeffding's bound on the sign-flip test is quick, and most often small enough.
-            totals = both.units.totals(both.differences)
-            bound = 2 * exp(-(float(totals.sum()) ** 2) / (2 * float((totals**2).sum())))
-            if bound * tests < 1 - level:
-                return bound
-        return both.test(over)[0]
+        return both.test(over)[0] if both.estimate(over, level).low > 0 else 1.0
 
     def chance_ahead(self) -> float | None:
         posteriors = self._posteriors(0.95)
         return chance_ahead(*posteriors) if posteriors else None
-
-    def stretched(self, difference: Estimate) -> Estimate:
-        """A difference of scores in [0, 1], on the metric's scale."""
-        ends = difference.value, difference.low, difference.high
-        value, low, high = (end * self._width for end in ends)
-        return structs.replace(difference, value=value, low=low, high=high)
 
     @property
     def _width(self) -> float:
@@ -120,7 +117,7 @@ class Sides:
         lowest, middle, highest = map(self.baseline.shown, (start.low, start.value, start.high))
         relative = None
         if lowest > 0:
-            change = self.stretched(change)
+            change = stretched(change, self.baseline.scale)
             ends = [end / base for end in (change.low, change.high) for base in (lowest, highest)]
             value = change.value / middle
             relative = Estimate(

@@ -1,7 +1,7 @@
 """Plans an evaluation's size, from assumed rates or from a pilot."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from math import isfinite
 
 from msgspec import Struct
@@ -13,6 +13,7 @@ from adjudge.analysis.sides import Sides
 from adjudge.core.errors import InputError, some
 from adjudge.core.results import Results, Scale, SystemResults
 from adjudge.core.summary import Summary
+from adjudge.core.text import count
 from adjudge.stats import planning
 from adjudge.stats.planning import Noise
 from adjudge.stats.units import units_of
@@ -213,18 +214,18 @@ def _piloted(pilot: Results, for_pairs: bool) -> _Basis:
         raise InputError(f"a pilot has one or two systems; choose with --system from {names}")
     first, warnings = pilot.systems[0], list(pilot.warnings)
     measured = [measure(system) for system in pilot.systems]
-    noises = []
+    samples = []
     for found in measured:
         if not found.is_scored():
             raise InputError(f"nothing was scored for {found.system.name!r}")
         present = found.scores.present()
-        units = units_of(found.clusters(), present)
-        noises.append(planning.pilot_noise(found.scores.take(present), units))
+        samples.append((found.scores.take(present), units_of(found.clusters(), present)))
         if unscored := found.system.unscored():
             warnings.append(f"{found.system.name!r} has unscored attempts, left out: {unscored:,}")
     trials = min(trial_range(system)[1] for system in pilot.systems)
+    noises = [planning.pilot_noise(*sample) for sample in samples]
     one = max(noises, key=lambda noise: noise.variance(trials))
-    scores = measured[0].scores.take(measured[0].scores.present())
+    scores, units = samples[0]
     rate, size = float(scores.values.mean()), len(scores)
 
     if len(pilot.systems) == 2:
@@ -236,16 +237,15 @@ def _piloted(pilot: Results, for_pairs: bool) -> _Basis:
         two, size = planning.pilot_pair_noise(both), len(both.baseline)
         warnings += pairing.warnings
     else:
-        two = replace(one, between=2 * one.between, within=2 * one.within)
-        if scores.is_single_binary() and one.cluster_size == 1:
-            two = replace(two, disagreement=two.between)
+        two = planning.unseen_pair_noise(scores, units)
         if for_pairs:
             warnings.append(
                 "with one system in the pilot, the other is taken to err independently of it; "
                 "a pilot of both usually shows that fewer items do"
             )
     if size / two.cluster_size < _SMALL_PILOT:
-        warnings.append(f"a pilot of {size:,} items gives only a rough figure")
+        units_seen = count(round(size / two.cluster_size), "cluster" if units.clustered else "item")
+        warnings.append(f"a pilot of {units_seen} gives only a rough figure")
     costs = [_cost(system) for system in pilot.systems]
     return _Basis(rate, one, lambda _: two, trials, first.scale, costs, warnings)
 

@@ -7,8 +7,8 @@ from adjudge.analysis.comparisons import Compared, compare_results
 from adjudge.analysis.metric_names import Weights
 from adjudge.analysis.totals import compare_totals, parse_total
 from adjudge.core.errors import InputError, some
-from adjudge.importers.loading import load_results
 from adjudge.importers.options import ReadOptions, Source
+from adjudge.importers.scored import load_scored
 
 
 def compare(
@@ -44,7 +44,7 @@ def compare(
         if len(totals) < len(results) or any(options) or any(reading.values()):
             raise InputError("a total can only be compared with another, and only on the mean")
         return compare_totals(totals, baseline, candidate)
-    loaded = load_results(*results, **reading)
+    loaded = load_scored(*results, **reading)
     names = [system.name for system in loaded.systems]
     if len(names) < 2:
         raise InputError(f"compare needs two systems, and found only {some(names) or 'none'}")
@@ -61,6 +61,6 @@ def compare(
         by=by,
         over=over,
         weights=weights,
-        prior=None if prior is None else load_results(prior, **reading),
+        prior=None if prior is None else load_scored(prior, **reading),
         bootstrap=bootstrap,
     )

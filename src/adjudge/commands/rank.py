@@ -4,8 +4,11 @@ from typing import Unpack
 
 from adjudge.analysis.metric_names import Weights
 from adjudge.analysis.ranking import Ranking, rank_results
-from adjudge.importers.loading import load_results
+from adjudge.analysis.votes import VoteRanking, rank_votes
+from adjudge.core.errors import InputError
 from adjudge.importers.options import ReadOptions, Source
+from adjudge.importers.scored import load_scored
+from adjudge.importers.votes import load_votes
 
 
 def rank(
@@ -16,16 +19,21 @@ def rank(
     prior: Source | None = None,
     convergence: bool = False,
     **reading: Unpack[ReadOptions],
-) -> Ranking:
+) -> Ranking | VoteRanking:
     """Systems in order of `metric` (by default the mean), each with the ranks it could hold.
 
-    `convergence` adds how the ranking settles as trials grow, for Bayes@N and pass@k.
+    `convergence` adds how the ranking settles as trials grow, for Bayes@N and pass@k. Pairwise
+    votes may stand in for results, and are ranked by their Bradley-Terry strength.
     """
+    if (votes := load_votes(results, reading.get("columns"))) is not None:
+        if metric or weights or prior is not None or convergence or over != "similar-items":
+            raise InputError("pairwise votes are ranked by Bradley-Terry, with no other metric")
+        return rank_votes(votes)
     return rank_results(
-        load_results(*results, **reading),
+        load_scored(*results, **reading),
         metric=metric,
         over=over,
         weights=weights,
-        prior=None if prior is None else load_results(prior, **reading),
+        prior=None if prior is None else load_scored(prior, **reading),
         with_convergence=convergence,
     )

@@ -5,8 +5,8 @@ from typing import Unpack
 
 from adjudge.analysis.metric_names import Weights
 from adjudge.analysis.scores import Scoreboard, score_results
-from adjudge.importers.loading import load_results
 from adjudge.importers.options import ReadOptions, Source
+from adjudge.importers.scored import load_scored
 
 
 def score(
@@ -27,12 +27,12 @@ def score(
     the first metric along, and `threshold` the score that its curve should meet.
     """
     return score_results(
-        load_results(*results, **reading),
+        load_scored(*results, **reading),
         metrics=metrics,
         by=by,
         over=over,
         along=along,
         threshold=threshold,
         weights=weights,
-        prior=None if prior is None else load_results(prior, **reading),
+        prior=None if prior is None else load_scored(prior, **reading),
     )

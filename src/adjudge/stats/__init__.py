@@ -12,7 +12,6 @@ from adjudge.stats.paired import difference
 from adjudge.stats.passes import g_pass_at_k, mg_pass_at_k, pass_at_k, pass_hat_k
 from adjudge.stats.posterior import bayes
 from adjudge.stats.resampling import paired_bootstrap
-from adjudge.stats.significance import holm
 from adjudge.stats.unpaired import unpaired_difference
 from adjudge.stats.voting import majority_at_k
 
@@ -22,7 +21,6 @@ __all__ = [
     "bayes",
     "difference",
     "g_pass_at_k",
-    "holm",
     "kappa",
     "majority_at_k",
     "mean",

@@ -8,7 +8,7 @@ from adjudge.stats.estimate import Estimate, Over, checked_over, normal_quantile
 from adjudge.stats.trials import ItemScores, Scores, item_means, read_trials
 from adjudge.stats.units import Clusters, Units, units_of
 
-# A few items can agree by luck. These pull their variance toward the most that a rate allows.
+# A few items can agree by luck. These pull their variance toward `pseudo_variance`.
 _PSEUDO_ITEMS = 6
 # Likewise, trials can: the variance is raised as if this many more had come out differently.
 _PSEUDO_SURPRISES = 2
@@ -98,11 +98,24 @@ def effective_size(scores: ItemScores, units: Units) -> float:
     most, count = value * (1 - value), units.effective
     if most <= 0:
         return count
-    spread = ((count - 1) * units.spread(scores.values) + _PSEUDO_ITEMS * most) / (
-        count - 1 + _PSEUDO_ITEMS
-    )
+    spread = pulled(units.spread(scores.values), pseudo_variance(scores, units), count)
     # With clusters of unequal size, the variance can truly exceed that of as many coin tosses.
     return count * most / (spread if np.ptp(units.sizes) else min(spread, most))
+
+
+def pseudo_variance(scores: ItemScores, units: Units) -> float:
+    """The most that the rate allows; less for scores that keep away from 0 and 1.
+
+    For those, it is enough to allow for two units that fall or rise all the way.
+    """
+    value = float(scores.values.mean())
+    surprises = _PSEUDO_SURPRISES * units.span(scores.values) ** 2
+    return min(value * (1 - value), surprises / _PSEUDO_ITEMS)
+
+
+def pulled(spread: float, pseudo: float, count: float) -> float:
+    """The variance of `count` units, together with the pseudo-items."""
+    return ((count - 1) * spread + _PSEUDO_ITEMS * pseudo) / (count - 1 + _PSEUDO_ITEMS)
 
 
 def _size_within(scores: ItemScores, value: float) -> float:

@@ -22,7 +22,7 @@ from adjudge.stats.trials import Floats, ItemScores, Scores, item_means, read_tr
 from adjudge.stats.units import Clusters, Units, units_of
 
 _MOST_TRIALS_ADVISED = 256
-# Trials count in full once this share of the variance of single scores lies within items.
+# A unit's tries count in full once this share of the variance of their scores lies within units.
 _LIVELY_SHARE = 0.25
 
 
@@ -38,8 +38,8 @@ def difference(
 
     One binary trial an item gets the exact test of McNemar (1947) and the interval of Bonett and
     Price (2012), which adds one win and one loss. Trials, graded scores and `clusters` get their
-    extensions: a sign-flip test, and a t interval with two pseudo-items at +/- 1/sqrt(trials).
-    The relative change has the interval of Fieller (1954) on the same data.
+    extensions: a sign-flip test, and a t interval with two pseudo-items at +/- 1/sqrt(trials),
+    where a cluster's items count as trials. The relative change has the interval of Fieller (1954).
     """
     first, second = item_means(read_trials(baseline)), item_means(read_trials(candidate))
     return paired(first, second, clusters).comparison(over, level)
@@ -96,7 +96,7 @@ class Pair:
             centre, method = value, "normal, within items"
             half = normal_quantile(level) * sqrt(self._variance_within())
         else:
-            centre, variance = self._padded(self.differences, self._reach, -self._reach)
+            centre, variance = self._padded(self.differences, self.reach, -self.reach)
             half, over = self._quantile(level) * sqrt(variance), "similar-items"
             method = "Bonett-Price" if self.binary else f"paired t with two pseudo-{self._unit}"
         low, high = max(-1.0, min(value, centre - half)), min(1.0, max(value, centre + half))
@@ -122,18 +122,21 @@ class Pair:
             more = ceil(trials * (self._variance_within() / wanted - 1))
             return ToSettle(target, None, max(1, more))
 
-        variance = self.unit_variance / self.units.effective
-        more_items = ceil(items * (variance / wanted - 1))
+        # The mean of n units has the variance spread / n, plus padding / n^2 for pseudo-units.
+        count, spread, padding = self.units.effective, self.spread, 2 * self.reach**2
+        needed = (spread + sqrt(spread**2 + 4 * wanted * padding)) / (2 * wanted)
+        more_items = ceil(items * (needed / count - 1))
         # However large the lead, the sign-flip test needs enough units that differ.
         moved = max(1, int((np.abs(self.units.totals(self.differences)) > TINY).sum()))
         fewest = ceil(1 + np.log2(tests / (1 - estimate.level)))
         more_items = max(1, more_items, ceil(items * (fewest / moved - 1)))
         more_trials = None
         if self.repeated and len(self.units.sizes) >= fewest:
+            variance = spread / count
             noise = min(variance, trial_variance(self.baseline) + trial_variance(self.candidate))
-            room = wanted - (variance - noise)
-            if room > 0 and trials * noise / room <= _MOST_TRIALS_ADVISED:
-                more_trials = max(1, ceil(trials * (noise / room - 1)))
+            room, shrinking = wanted - (variance - noise), noise + padding / count**2
+            if noise > 0 and room > 0 and trials * shrinking / room <= _MOST_TRIALS_ADVISED:
+                more_trials = max(1, ceil(trials * (shrinking / room - 1)))
         return ToSettle(target, more_items, more_trials)
 
     @cached_property
@@ -161,10 +164,10 @@ class Pair:
         return measures_noise(self.baseline) and measures_noise(self.candidate)
 
     @property
-    def unit_variance(self) -> float:
-        """The variance of one unit's difference, with the two pseudo-units among them."""
-        variance = self._padded(self.differences, self._reach, -self._reach)[1]
-        return variance * (self.units.effective + 2)
+    def spread(self) -> float:
+        """The variance of one unit's difference; if none is seen, that which one more would add."""
+        seen = self.units.spread(self.differences)
+        return seen if seen > TINY else self.reach**2 / (self.units.effective + 1)
 
     @property
     def _unit(self) -> str:
@@ -174,9 +177,11 @@ class Pair:
         return checked_over(over) == "these-items" and self.repeated
 
     @cached_property
-    def _reach(self) -> float:
-        """How far from 0 the pseudo-items lie."""
-        return 1 / sqrt(min(worth_of_trials(self.baseline), worth_of_trials(self.candidate)))
+    def reach(self) -> float:
+        """How far from 0 the pseudo-units lie: 1/sqrt(tries a unit), and at most their span."""
+        sides = self.baseline, self.candidate
+        tries = min(_trials_worth(side) * _members_worth(side, self.units) for side in sides)
+        return min(1 / sqrt(tries), max(self.units.span(side.values) for side in sides))
 
     def _quantile(self, level: float) -> float:
         z = normal_quantile(level)
@@ -200,7 +205,7 @@ class Pair:
 
     def _relative(self, level: float, origin: float) -> Estimate | None:
         """The r for which `difference - r * baseline` cannot be told from 0."""
-        base, reach = self.baseline.values + origin, self._reach
+        base, reach = self.baseline.values + origin, self.reach
         middle = min(max(float(self.baseline.values.mean()), reach / 2), 1 - reach / 2) + origin
         under, above = middle - reach / 2, middle + reach / 2
         change, change_variance = self._padded(self.differences, reach, -reach)
@@ -218,17 +223,30 @@ class Pair:
         return Estimate(value, min(low, value), max(high, value), level, "Fieller", "similar-items")
 
 
-def worth_of_trials(scores: ItemScores) -> float:
+def _trials_worth(scores: ItemScores) -> float:
     """Trials an item, discounted where they mostly repeat each other, as at temperature 0."""
     if not measures_noise(scores):
         return 1.0
     trials = 1 / float((1 / scores.trials).mean())
     within = float(np.nanmean(scores.noise * scores.trials))
-    share = within / (within + float(scores.values.var())) if within > TINY else 0.0
-    return 1 + (trials - 1) * min(1.0, share / _LIVELY_SHARE)
+    return _discounted(trials, within, float(scores.values.var()))
+
+
+def _members_worth(scores: ItemScores, units: Units) -> float:
+    """Items a cluster, discounted where they mostly repeat each other."""
+    if units.of_item is None:
+        return 1.0
+    means = units.means(scores.values)[units.of_item]
+    within = float(((scores.values - means) ** 2).sum()) / (len(scores) - len(units.sizes))
+    return _discounted(len(scores) / len(units.sizes), within, float(means.var()))
+
+
+def _discounted(tries: float, within: float, between: float) -> float:
+    share = within / (within + between) if within > TINY else 0.0
+    return 1 + (tries - 1) * min(1.0, share / _LIVELY_SHARE)
 
 
 ONE_TRIAL = (
-    "one try an item cannot show how much trials vary, so the interval is the wider one, "
-    "for similar items; run more --trials for these-items"
+    "one trial an item (or K, for a metric of K) cannot show how much trials vary, so the interval "
+    "is the wider one, for similar items; run more --trials for these-items"
 )

@@ -1,14 +1,14 @@
 """How many items and trials a question needs, and what a given number can show."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from math import ceil, log2, sqrt
+from dataclasses import dataclass, replace
+from math import log2, sqrt
 
 import numpy as np
 from scipy.special import bdtr, bdtrc, bdtrik, ndtr, stdtrit
 
 from adjudge.stats.estimate import normal_quantile
-from adjudge.stats.intervals import effective_size, trial_share
+from adjudge.stats.intervals import pseudo_variance, pulled, trial_share
 from adjudge.stats.paired import Pair
 from adjudge.stats.trials import Floats, ItemScores
 from adjudge.stats.units import Units
@@ -24,11 +24,13 @@ class Noise:
     """The variance of an item's score, or of its difference, is `between + within / trials`.
 
     `between` includes the effect of clusters, which hold `cluster_size` items. `disagreement` is
-    the share of items on which two systems differ, where each has one binary trial.
+    the share of items on which two systems differ, where each has one binary trial. `pseudo` is
+    the variance of the pseudo-units that the interval adds, with one trial.
     """
 
     between: float
     within: float
+    pseudo: float
     cluster_size: float = 1.0
     disagreement: float | None = None
 
@@ -37,7 +39,7 @@ class Noise:
 
 
 def assumed_noise(rate: float) -> Noise:
-    return _split(rate * (1 - rate))
+    return _split(rate * (1 - rate), pseudo=rate * (1 - rate))
 
 
 def assumed_pair_noise(rate: float, difference: float, disagreement: float | None = None) -> Noise:
@@ -45,48 +47,65 @@ def assumed_pair_noise(rate: float, difference: float, disagreement: float | Non
     if disagreement is None:
         other = rate + difference
         disagreement = rate * (1 - other) + other * (1 - rate)
-    return _split(max(disagreement, abs(difference)) - difference**2, disagreement)
+    return _split(max(disagreement, abs(difference)) - difference**2, 1.0, disagreement)
 
 
-def _split(variance: float, disagreement: float | None = None) -> Noise:
-    return Noise(variance * _ASSUMED_BETWEEN, variance * (1 - _ASSUMED_BETWEEN), 1.0, disagreement)
+def _split(variance: float, pseudo: float, disagreement: float | None = None) -> Noise:
+    between = variance * _ASSUMED_BETWEEN
+    return Noise(between, variance - between, pseudo, disagreement=disagreement)
 
 
 def pilot_noise(scores: ItemScores, units: Units) -> Noise:
     """From one system's results. Where they agree throughout, one more item is taken to differ."""
     items, rate = len(scores), float(scores.values.mean())
     most = rate * (1 - rate) or items / (items + 1) ** 2
-    variance = items * most / effective_size(scores, units)
-    from_trials = (trial_share(scores, units) or 0.0) * units.spread(scores.values)
-    return _observed(variance, from_trials * items / units.effective, scores.trials, units)
+    spread = min(most, units.spread(scores.values)) if 0 < rate < 1 and items > 1 else most
+    variance = spread * items / units.effective
+    from_trials = (trial_share(scores, units) or 0.0) * variance
+    pseudo = pseudo_variance(scores, units) or most
+    return _observed(variance, from_trials, pseudo, scores.trials, units)
+
+
+def unseen_pair_noise(scores: ItemScores, units: Units) -> Noise:
+    """Against a system that is as noisy as this one, and errs independently of it."""
+    one, mirrored = pilot_noise(scores, units), Pair(scores, scores, units)
+    between = max(2 * one.between, mirrored.spread * one.cluster_size * (not one.within))
+    pseudo = mirrored.reach**2 * (float(scores.trials.mean()) if one.within else 1)
+    disagreement = between if mirrored.binary else None
+    return Noise(between, 2 * one.within, pseudo, one.cluster_size, disagreement)
 
 
 def pilot_pair_noise(pair: Pair) -> Noise:
     items, sides = len(pair.baseline), (pair.baseline, pair.candidate)
-    variance = pair.unit_variance * items / pair.units.effective
+    variance = pair.spread * items / pair.units.effective
     from_trials = sum(float(np.nanmean(side.noise)) for side in sides) if pair.repeated else 0.0
     trials = np.concatenate([side.trials for side in sides])
-    noise = _observed(variance, from_trials, trials, pair.units)
+    pseudo = pair.reach**2 * (float(trials.mean()) if from_trials else 1)
+    noise = _observed(variance, from_trials, pseudo, trials, pair.units)
     if not pair.binary:
         return noise
-    return Noise(noise.between, 0.0, disagreement=(pair.wins + pair.losses + 2) / (items + 2))
+    return replace(noise, disagreement=(pair.wins + pair.losses + 1) / (items + 1))
 
 
-def _observed(variance: float, from_trials: float, trials: Floats, units: Units) -> Noise:
+def _observed(
+    variance: float, from_trials: float, pseudo: float, trials: Floats, units: Units
+) -> Noise:
     from_trials = min(variance, from_trials)
     within = from_trials / float((1 / trials).mean())
-    return Noise(variance - from_trials, within, float(units.sizes.sum()) / units.effective)
+    return Noise(variance - from_trials, within, pseudo, float(units.sizes.sum()) / units.effective)
 
 
 def items_for_half_width(
     half_width: float, noise: Noise, trials: int = 1, level: float = 0.95
 ) -> int:
-    """z^2 variance / half_width^2, rounded up."""
-    return max(1, ceil(normal_quantile(level) ** 2 * noise.variance(trials) / half_width**2))
+    """For one binary trial, z^2 p(1-p) / half_width^2, rounded up."""
+    return _fewest(lambda items: half_width_of(items, noise, trials, level) <= half_width)
 
 
 def half_width_of(items: int, noise: Noise, trials: int = 1, level: float = 0.95) -> float:
-    return normal_quantile(level) * sqrt(noise.variance(trials) / items)
+    count = max(1.0, items / noise.cluster_size)
+    spread = pulled(noise.variance(trials) / noise.cluster_size, noise.pseudo, count)
+    return normal_quantile(level) * sqrt(spread / count)
 
 
 def power_of(
@@ -103,11 +122,13 @@ def power_of(
         return 0.0
     variance = max(noise.variance(trials) / noise.cluster_size, 1e-12)
     t = float(stdtrit(count + 1, (1 + level) / 2))
-    squares = (count - 1) * variance + 2 / trials + 2 * difference**2
+    pseudo = min(1.0, noise.pseudo / trials) if noise.within else noise.pseudo
+    squares = (count - 1) * variance + 2 * pseudo + 2 * difference**2
+    step = min(1 / trials, variance * noise.cluster_size)  # Small for graded scores.
     # The mean must clear both the interval, with its two pseudo-items, and the sign-flip test.
     bar = max(
         t * sqrt(squares * (count + 2) / (count + 1)) / count,
-        t * sqrt(variance / count) + 1 / (trials * items),
+        t * sqrt(variance / count) + step / items,
     )
     return float(ndtr((difference - bar) / sqrt(variance / count * (1 + t * t / (2 * count)))))
 
@@ -132,17 +153,18 @@ def items_for_power(
     difference: float, noise: Noise, power: float = 0.8, trials: int = 1, level: float = 0.95
 ) -> int | None:
     """The fewest items that give `power`; None if that is more than `MOST_ITEMS`."""
+    if power_of(MOST_ITEMS, difference, noise, trials, level) < power:
+        return None
+    return _fewest(lambda items: power_of(items, difference, noise, trials, level) >= power)
+
+
+def _fewest(is_enough: Callable[[int], bool]) -> int:
     low, high = 0, 1
-    while power_of(high, difference, noise, trials, level) < power:
-        if high > MOST_ITEMS:
-            return None
+    while not is_enough(high):
         low, high = high, 2 * high
     while high - low > 1:
         middle = (low + high) // 2
-        if power_of(middle, difference, noise, trials, level) < power:
-            low = middle
-        else:
-            high = middle
+        low, high = (low, middle) if is_enough(middle) else (middle, high)
     return high
 
 

@@ -6,7 +6,10 @@ import numpy as np
 
 from adjudge.stats.passes import any_passes
 from adjudge.stats.significance import TINY, holm
-from adjudge.stats.trials import Floats
+from adjudge.stats.trials import Floats, Integers
+
+# A sum of random signs has at most this many times a normal tail (Bentkus and Dzindzalieva 2015).
+_TAIL_RATIO = 3.18
 
 
 def ranks_of(scores: Sequence[float]) -> list[int]:
@@ -29,6 +32,22 @@ def rank_ranges(
             best[trailer] += 1
             worst[leader] -= 1
     return list(zip(best, worst, strict=True))
+
+
+def lead_bounds(leader: Floats, trailers: Floats, clusters: Integers | None) -> Floats:
+    """For each row of `trailers`, a quick upper bound on the sign-flip p-value of `leader`'s lead.
+
+    It is 1 where `leader` is not ahead. NaN is a gap.
+    """
+    from scipy.special import ndtr
+
+    leads = np.nan_to_num(leader - trailers, copy=False)
+    if clusters is not None:
+        order = np.argsort(clusters, kind="stable")
+        starts = np.unique(clusters[order], return_index=True)[1]
+        leads = np.add.reduceat(leads[:, order], starts, axis=1)
+    z = leads.sum(axis=1) / np.sqrt(np.einsum("ij,ij->i", leads, leads) + TINY)
+    return np.asarray(np.minimum(1.0, 2 * _TAIL_RATIO * ndtr(-z)))
 
 
 def kendall_tau(scores: Floats, reference: Floats) -> Floats:

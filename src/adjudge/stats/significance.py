@@ -9,8 +9,11 @@ from adjudge.stats.trials import Floats, Integers
 
 # Differences below this are rounding error.
 TINY = 1e-12
-_MOST_COUNTED = 200
+# Counting takes about this many additions at most: the differences times their steps.
+_MOST_WORK = 2e7
 _FINEST_GRID = 1024
+# Each sign halves the chances; this many halvings can be put off without overflow.
+_HALVINGS = 500
 
 
 def mcnemar(wins: int, losses: int) -> float:
@@ -30,24 +33,27 @@ def mcnemar(wins: int, losses: int) -> float:
 def sign_flip(differences: Floats) -> float:
     """The chance of a total this far from 0 if each difference were as likely to be its opposite.
 
-    Fisher's randomisation test, which is exact McNemar where all differences have one size. Up to
-    200 that are not 0, every pattern of signs is counted, with sizes on a grid of at most 1,024
-    steps. Beyond that the total is taken to be normal.
+    Fisher's randomisation test, which is exact McNemar where all differences have one size. Every
+    pattern of signs is counted, with sizes on a grid of at most 1,024 steps. Where that would be
+    slow, hundreds of differences are of like size, and their total is taken to be normal.
     """
     moved = differences[np.abs(differences) > TINY]
     sizes = np.abs(moved)
     if not len(moved) or np.ptp(sizes) <= TINY:
         return mcnemar(int((moved > 0).sum()), int((moved < 0).sum()))
-    if len(moved) > _MOST_COUNTED:
-        total = max(0.0, abs(float(moved.sum())) - float(sizes.min()))
-        return erfc(total / sqrt(2 * float(sizes @ sizes)))
     steps = _on_grid(sizes / sizes.max())
     fewer = int(min(steps[moved > 0].sum(), steps[moved < 0].sum()))
+    if len(steps) * fewer > _MOST_WORK:
+        total = max(0.0, abs(float(moved.sum())) - float(sizes.min()))
+        return erfc(total / sqrt(2 * float(sizes @ sizes)))
     # chances[t]: the chance that the differences given a minus sign add up to t steps.
     chances = np.zeros(fewer + 1)
-    chances[0] = 0.5 ** len(steps)
-    for step in steps[steps <= fewer].tolist():
-        chances[step:] = chances[step:] + chances[:-step]
+    chances[0] = 1.0
+    for start in range(0, len(steps), _HALVINGS):
+        some = steps[start : start + _HALVINGS]
+        for step in some[some <= fewer].tolist():
+            chances[step:] = chances[step:] + chances[:-step]
+        chances *= 0.5 ** len(some)
     return min(1.0, 2 * float(chances.sum()))
 
 

@@ -34,6 +34,18 @@ class Units:
             return values
         return np.bincount(self.of_item, values).astype(np.float64)
 
+    def means(self, values: Floats) -> Floats:
+        return self.totals(values) / self.sizes
+
+    def span(self, values: Floats) -> float:
+        """How far a typical unit would move if it fell to 0 or rose to 1, whichever is further.
+
+        Each unit is weighted by how far it can move, and one more moves all the way. This is 1
+        for means of 0 and 1, and at least 1/2 for any.
+        """
+        means = self.means(values)
+        return max(float(((far**2).sum() + 1) / (far.sum() + 1)) for far in (means, 1 - means))
+
     def spread(self, values: Floats) -> float:
         """The variance of one unit, such that the mean's is `spread / effective`.
 

@@ -11,6 +11,8 @@ from adjudge.reporting.views.wording import rate, rate_and_interval, shown_on
 
 @view.register
 def ranking(summary: Ranking) -> list[Block]:
+    if not summary.ranking:
+        return [Line("Too little was scored to rank.", "bad"), *status_lines(summary.systems)]
     systems = {system.name: system for system in summary.systems}
     beside = summary.metric == "bayes"
     rows = []
@@ -42,7 +44,11 @@ def leaders(ranking: list[Ranked]) -> str:
     if len(ranking) == 1:
         return "There is no other system to rank it against."
     if len(first) == 1:
-        return f"{first[0]} is clearly first."
+        return (
+            f"{first[0]} is {'clearly first' if ranking[0].rank_high == 1 else 'first of these'}."
+        )
+    if len(first) == 2:
+        return f"Either {first[0]} or {first[1]} could be first."
     return f"Any of {len(first):,} systems could be first."
 
 
