@@ -1,23 +1,37 @@
 """Coverage, width and false winners of the default 95% intervals, in simulation.
 
 Item rates follow Beta(a, b) with a + b = 1. In a cluster of five, items share the cluster's rate
-with chance 0.7 and otherwise have their own. Of a pair's item rates, half are shared. A cell is one
-design, number of items, number of trials and mean.
+with chance 0.7 and otherwise have their own. Of a pair's item rates, half are shared. Graded scores
+follow Beta(a, b) with a + b = 4. With uneven trials, the baseline has one an item and the candidate
+from 1 to 16. A cell is one design, number of items, number of trials and mean; every cell gets the
+same number of runs, from one seed.
 """
 
 import itertools
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 from harness import parser
+from scipy.stats import binom
 
 from adjudge import stats
+from adjudge.stats.estimate import verdict_of
+from adjudge.stats.paired import paired
+from adjudge.stats.trials import item_means, read_trials
 
-ITEMS, TRIALS, MEANS = (15, 30, 200, 1300), (1, 4, 16), (0.5, 0.8, 0.95)
-DESIGNS = ("single", "clustered", "paired", "paired, clustered", "these-items")
-CLUSTER, TIED, SHARED, DROP = 5, 0.7, 0.5, 0.05
+ITEMS, MEANS = (15, 30, 200, 1300), (0.5, 0.8, 0.95)
+# Each design with its numbers of trials.
+DESIGNS = {
+    "single": (1, 4, 16),
+    "clustered": (1, 4, 16),
+    "paired": (1, 4, 16),
+    "paired, clustered": (1, 4, 16),
+    "these-items": (4, 16),
+    "graded": (1,),
+    "paired, graded": (1,),
+    "paired, uneven": (16,),
+}
+CLUSTER, TIED, SHARED, DROP, GRADED = 5, 0.7, 0.5, 0.05, 4
 LEAST_COVERAGE, MOST_WIDTH, MOST_FALSE = 0.92, 1.15, 0.05
 
 
@@ -34,16 +48,24 @@ class Cell:
     false_winners: float | None = None
 
 
-def item_rates(random, runs, items, mean, clustered):
-    own = random.beta(mean, 1 - mean, (runs, items))
-    if not clustered:
+def item_rates(random, shape, mean, design):
+    weight = GRADED if "graded" in design else 1
+    own, common = random.beta(weight * mean, weight * (1 - mean), (2, *shape))
+    if "clustered" not in design:
         return own
-    common = np.repeat(own[:, ::CLUSTER], CLUSTER, axis=1)
-    return np.where(random.random(own.shape) < TIED, common, random.beta(mean, 1 - mean, own.shape))
+    common = np.repeat(common[:, ::CLUSTER], CLUSTER, axis=1)
+    return np.where(random.random(shape) < TIED, common, own)
 
 
-def outcomes(random, rates, trials):
-    return random.random((*rates.shape, trials), dtype=np.float32) < rates[..., None]
+def scores(random, rates, trials, design):
+    """Runs x items x trials."""
+    if "graded" in design:
+        return rates[..., None]
+    passed = random.random((*rates.shape, trials), dtype=np.float32) < rates[..., None]
+    if "uneven" not in design:
+        return passed
+    made = np.arange(trials) < random.integers(1, trials + 1, (*rates.shape, 1))
+    return np.where(made, passed, np.float32("nan"))
 
 
 def covers(estimates, truths):
@@ -51,96 +73,100 @@ def covers(estimates, truths):
     return float(np.mean([e.low <= t <= e.high for e, t in zip(estimates, truths, strict=True)]))
 
 
-def normal_covers(values, truths):
-    half = 1.96 * values.std(axis=1, ddof=1) / np.sqrt(values.shape[1])
-    return float((np.abs(values.mean(axis=1) - truths) <= half).mean())
-
-
-def width(estimates, truths):
+def figures(estimates, values, truths):
+    """Our coverage and width, and the coverage of the plain normal interval."""
     error = np.std(np.array([e.value for e in estimates]) - truths)
-    return float(np.median([e.high - e.low for e in estimates]) / (3.92 * error))
+    width = float(np.median([e.high - e.low for e in estimates]) / (3.92 * error))
+    half = 1.96 * values.std(axis=1, ddof=1) / np.sqrt(values.shape[1])
+    normal = float((np.abs(values.mean(axis=1) - truths) <= half).mean())
+    return covers(estimates, truths), width, normal
 
 
-def simulate(design, items, trials, mean, runs, seed=0):
-    random = np.random.default_rng([seed, DESIGNS.index(design), items, trials, round(100 * mean)])
-    clustered = "clustered" in design
-    clusters = np.arange(items) // CLUSTER if clustered else None
-    rates = item_rates(random, runs, items, mean, clustered)
-    first = outcomes(random, rates, trials)
+def names_a_winner(pair):
+    """The verdict of `stats.difference`, without the work that cannot change it."""
+    found = pair.estimate("similar-items", 0.95)
+    if found.low <= 0 <= found.high:
+        return False
+    return verdict_of(found, pair.test("similar-items")[0]) != "inconclusive"
+
+
+def simulate(design, items, trials, mean, runs):
+    random = np.random.default_rng([list(DESIGNS).index(design), items, trials, round(100 * mean)])
+    size = CLUSTER if "clustered" in design else 1
+    clusters = np.arange(items) // size if size > 1 else None
+    rates = item_rates(random, (runs, items), mean, design)
+    first = scores(random, rates, 1 if "uneven" in design else trials, design)
     if "paired" not in design:
         over = "these-items" if design == "these-items" else "similar-items"
         truths = rates.mean(axis=1) if over == "these-items" else mean
         ours = [stats.mean(run, over, clusters=clusters) for run in first]
-        figures = covers(ours, truths), width(ours, truths), normal_covers(first.mean(2), truths)
-        bayes = covers([stats.bayes(run) for run in first], truths)
-        return Cell(design, items, trials, mean, *figures, bayes=bayes)
+        bayes = None if design == "graded" else covers(list(map(stats.bayes, first)), truths)
+        return Cell(design, items, trials, mean, *figures(ours, first.mean(2), truths), bayes=bayes)
 
-    size = CLUSTER if clustered else 1
     shared = np.repeat(random.random((runs, items // size)) < SHARED, size, axis=1)
-    equal = np.where(shared, rates, item_rates(random, runs, items, mean, clustered))
+    equal = np.where(shared, rates, item_rates(random, rates.shape, mean, design))
 
-    def compared(candidate):
-        pairs = zip(first, candidate, strict=True)
-        return [stats.difference(a, b, clusters=clusters) for a, b in pairs]
+    def pairs(second):
+        for a, b in zip(first, second, strict=True):
+            yield paired(item_means(read_trials(a)), item_means(read_trials(b)), clusters)
 
-    false_winners = np.mean(
-        [found.verdict != "inconclusive" for found in compared(outcomes(random, equal, trials))]
-    )
-    second = outcomes(random, equal * (1 - DROP / mean), trials)
-    ours = [found.difference for found in compared(second)]
-    normal = normal_covers(second.mean(2) - first.mean(2), -DROP)
-    figures = covers(ours, -DROP), width(ours, -DROP), normal
-    return Cell(design, items, trials, mean, *figures, false_winners=float(false_winners))
+    false = np.mean([names_a_winner(pair) for pair in pairs(scores(random, equal, trials, design))])
+    second = scores(random, equal * (1 - DROP / mean), trials, design)
+    ours = [pair.estimate("similar-items", 0.95) for pair in pairs(second)]
+    found = figures(ours, np.nanmean(second, axis=2) - first.mean(2), -DROP)
+    return Cell(design, items, trials, mean, *found, false_winners=float(false))
 
 
-def settled(where, runs, more):
-    """A cell that seems to miss a target is measured afresh, with `more` runs."""
-    cell = simulate(*where, runs)
-    missed = cell.coverage < LEAST_COVERAGE or (cell.false_winners or 0) > MOST_FALSE
-    return simulate(*where, more, seed=1) if missed else cell
-
-
-def percent(figures, worst):
-    given = [figure for figure in figures if figure is not None]
-    return f"{worst(given):.1%}" if given else "-"
+def percent(values, combine):
+    given = [value for value in values if value is not None]
+    return f"{combine(given):.1%}" if given else "-"
 
 
 def print_table(groups):
-    print("| Design | Items | Coverage | Width | False winners | Plain normal | Bayes@N |")
-    print("|---|---|---|---|---|---|---|")
+    header = "Design", "Items", "Coverage", "Width", "False winners", "Plain normal", "Bayes@N"
+    print("|", " | ".join(header), "|\n" + "|---" * len(header) + "|")
     for labels, cells in groups:
-        figures = (
+        false = [cell.false_winners for cell in cells]
+        row = (
             percent([cell.coverage for cell in cells], min),
             f"{np.median([cell.width for cell in cells]):.2f}",
-            percent([cell.false_winners for cell in cells], max),
+            "-" if None in false else f"{np.mean(false):.1%} ({max(false):.1%})",
             percent([cell.normal for cell in cells], min),
             percent([cell.bayes for cell in cells], min),
         )
-        print("|", " | ".join([*labels, *figures]), "|")
+        print("|", " | ".join([*labels, *row]), "|")
 
 
 def main():
     flags = parser(__doc__)
     flags.add_argument("--cells", action="store_true", help="print every cell")
     arguments = flags.parse_args()
-    runs, more = (20, 20) if arguments.quick else (400, 3000)
-    grid = itertools.product(DESIGNS, ITEMS, TRIALS, MEANS)
-    wanted = [cell for cell in grid if cell[0] != "these-items" or cell[2] > 1]
-    with ProcessPoolExecutor() as pool:
-        cells = list(pool.map(partial(settled, runs=runs, more=more), wanted))
+    runs = 20 if arguments.quick else 2000
+    cells = [
+        simulate(design, items, trials, mean, runs)
+        for design, numbers in DESIGNS.items()
+        for items, trials, mean in itertools.product(ITEMS, numbers, MEANS)
+    ]
     if arguments.cells:
         print_table(
             ([f"{c.design}, {c.trials} trials, {c.mean}", str(c.items)], [c]) for c in cells
         )
-    print(f"\n{runs:,} runs a cell. The worst cell of each row; for width, the median cell.\n")
+    error = np.sqrt(MOST_FALSE * (1 - MOST_FALSE) / runs)
+    print(f"\n{runs:,} runs a cell, so a cell's 5% or 95% has a standard error of {error:.2%}.")
+    print("Coverage is the worst cell's, width the median cell's, false winners mean (worst).\n")
     rows = itertools.groupby(cells, lambda cell: (cell.design, f"{cell.items:,}"))
     designs = itertools.groupby(cells, lambda cell: (cell.design, "all"))
     print_table([(labels, list(group)) for labels, group in itertools.chain(rows, designs)])
     coverage, median = min(c.coverage for c in cells), np.median([c.width for c in cells])
-    false = max(cell.false_winners or 0 for cell in cells)
+    false = [cell.false_winners for cell in cells if cell.false_winners is not None]
+    by_chance = binom.ppf(0.95 ** (1 / len(false)), runs, MOST_FALSE) / runs
     print(f"\nLeast coverage {coverage:.1%} (target {LEAST_COVERAGE:.0%} or more)")
     print(f"Median width {median:.2f} (target {MOST_WIDTH} or less)")
-    print(f"Most false winners {false:.1%} (target {MOST_FALSE:.0%} or less)")
+    print(f"False winners {np.mean(false):.1%} over all cells (target {MOST_FALSE:.0%} or less)")
+    print(
+        f"{sum(rate > MOST_FALSE for rate in false)} of {len(false)} cells are above it, the worst "
+        f"at {max(false):.1%}; at a true {MOST_FALSE:.0%}, chance allows up to {by_chance:.1%}"
+    )
 
 
 if __name__ == "__main__":
