@@ -23,6 +23,8 @@ def check_gate(gate: Gate, evidence: Evidence, *, whole: bool) -> list[str]:
         raise InputError("a relative change has no meaning on a scale that goes below zero")
     _check_units(gate, None if gate.relative else scale)
     if usage := USAGE.get(gate.rule):
+        if evidence.judged:
+            raise InputError(f"{gate.rule} needs the run of answers, not a judge's verdicts")
         scored = [o for o in evidence.candidate.every_outcome() if o.score is not None]
         if scored and all(usage(outcome) is None for outcome in scored):
             what = "costs" if gate.rule == "max_cost" else "times"

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from adjudge.analysis.cautions import fairness_cautions, once
 from adjudge.analysis.metric_names import parse_metric
-from adjudge.analysis.runs import early_stop, spending
 from adjudge.analysis.scores import score_results
 from adjudge.core.models import ModelLike
 from adjudge.core.results import Results
@@ -13,10 +12,11 @@ from adjudge.gates.changes import changes_of, trade_off
 from adjudge.gates.checking import check_gate
 from adjudge.gates.measured import Gathered, load_measured
 from adjudge.gates.plan import Plan, SuiteToRun
+from adjudge.gates.preparing import Runnable, prepare
 from adjudge.gates.reading import located
 from adjudge.gates.roles import with_roles
 from adjudge.gates.rules import decide, overall, undecided
-from adjudge.gates.running import Run, Runnable, prepare
+from adjudge.gates.running import RunJudges, gather
 from adjudge.gates.stopping import until_gates_decide
 from adjudge.gates.summary import Declaration, GateResult, GateSummary, SuiteResult
 
@@ -36,17 +36,18 @@ class Proceedings:
         self.gathered[suite] = gathered
         for gate in self.plan.gates_on(suite):
             with located(f"{self.path}: gate {gate.name!r}"):
-                self.warnings += check_gate(gate, gathered.evidence, whole=suite not in self.to_run)
-                self.decided[gate.name] = decide(gate, gathered.evidence)
+                evidence = gathered.evidence_for(gate)
+                self.warnings += check_gate(gate, evidence, whole=suite not in self.to_run)
+                self.decided[gate.name] = decide(gate, evidence)
 
-    def run(self, out: Path, until_decided: bool, run: Run) -> None:
+    def run(self, out: Path, until_decided: bool, judge: RunJudges) -> None:
         for name, runnable in self.to_run.items():
             gates = self.plan.gates_on(name)
             if until_decided and (not gates or overall(self.decided.values()) == "fail"):
                 continue
             with located(f"{self.path}: [suites.{name}]"):
                 rule = until_gates_decide(gates, runnable) if until_decided else None
-                gathered = run(runnable, out, rule)
+                gathered = gather(runnable, out, rule, judge)
             self.take(name, gathered)
 
     def summary(self, out: Path, declaration: Declaration) -> GateSummary:
@@ -82,14 +83,13 @@ class Proceedings:
         unfair = fairness_cautions(results.systems, parse_metric("mean"))
         warnings = [*results.warnings, *board.warnings, *gathered.evidence.warnings, *unfair]
         self.warnings += [f"{name}: {warning}" for warning in warnings]
-        stop = runnable and early_stop(results, len(runnable.items), runnable.spec.trials)
         return SuiteResult(
             name=name,
-            out=gathered.out and str(gathered.out),
+            out=str(gathered.out) if gathered.out else None,
             systems=board.systems,
             unscored=sum(system.unscored for system in board.systems),
-            usage=[spending(system) for system in results.systems] if runnable else [],
-            early_stop=stop,
+            usage=gathered.usage,
+            early_stop=gathered.early_stop,
         )
 
 

@@ -76,7 +76,11 @@ def save(summary: GateSummary, gathered: Mapping[str, Gathered]) -> None:
     declared = _load(folder / DECLARED, _Declared)
     declared.seen |= any(gate.value is not None for gate in summary.gates)
     write(folder / DECLARED, _json(declared))
-    sources = {name: _Source(one.origin, _scores(one.results)) for name, one in gathered.items()}
+    sources = {
+        name: _Source(one.origin, _scores(one.results))
+        for name, one in gathered.items()
+        if one.origin
+    }
     write(folder / _SOURCES, msgspec.json.encode(sources).decode())
     write(folder / DECISION, _json(summary))
 

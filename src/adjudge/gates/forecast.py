@@ -13,8 +13,8 @@ from adjudge.core.results import Outcome, SystemResults
 from adjudge.gates.deciding import Proceedings
 from adjudge.gates.evidence import Evidence
 from adjudge.gates.plan import MARGINS, Gate
+from adjudge.gates.preparing import Runnable
 from adjudge.gates.rules import decide
-from adjudge.gates.running import Runnable
 from adjudge.gates.summary import Forecast, GateOutlook, SuiteForecast
 from adjudge.importers.runs import is_run
 from adjudge.store.reader import reading
@@ -105,12 +105,14 @@ def _to_ask(runnable: Runnable, out: Path, warnings: list[str]) -> SuiteForecast
     }
     work: list[tuple[Model, int, float]] = []
     for model in runnable.models:
-        stored = _stored(out / runnable.folder_name, model.label, trials)
+        stored = _stored(out / runnable.answers_name, model.label, trials)
         left = {item: trials - stored.get(item, 0) for item in tokens}
         work.append((model, sum(left.values()), sum(tokens[i] * left[i] for i in tokens)))
     for judge in runnable.judges:
         times = trials * (len(runnable.models) if runnable.spec.rubric else 2)
-        work.append((judge, times * len(tokens), times * sum(tokens.values())))
+        every = times * len(tokens)
+        calls = max(0, every - sum(_stored(out / runnable.folder_name, judge.label, 1).values()))
+        work.append((judge, calls, times * sum(tokens.values()) * calls / every))
     lows: list[float | None] = []
     highs: list[float | None] = []
     for model, calls, read in work:

@@ -1,15 +1,16 @@
 """A suite whose results exist already."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from msgspec import structs
 
+from adjudge.analysis.runs import EarlyStop, Spending
 from adjudge.core.errors import InputError
 from adjudge.core.results import Results
 from adjudge.gates.evidence import Evidence, line_up
 from adjudge.gates.origins import Origin
-from adjudge.gates.plan import Plan, SuiteMeasured
+from adjudge.gates.plan import LIMITS, Gate, Plan, SuiteMeasured
 from adjudge.gates.roles import filled
 from adjudge.graders.judges.standing import Judged, judged
 
@@ -18,10 +19,17 @@ from adjudge.graders.judges.standing import Judged, judged
 class Gathered:
     """A suite's results: the baseline's, if there are any, then the candidate's."""
 
-    origin: Origin
+    origin: Origin | None  # None where nothing could be judged.
     results: Results
     evidence: Evidence
     out: Path | None = None
+    usage: list[Spending] = field(default_factory=list)
+    early_stop: EarlyStop | None = None
+    # Of a judged suite: the run of answers, which limits on cost and the like are about.
+    answers: "Gathered | None" = None
+
+    def evidence_for(self, gate: Gate) -> Evidence:
+        return self.answers.evidence if self.answers and gate.rule in LIMITS else self.evidence
 
 
 def load_measured(plan: Plan, suite: SuiteMeasured, home: Path) -> tuple[Plan, Gathered]:

@@ -10,8 +10,8 @@ from adjudge.core.attempts import StopRule, Unit
 from adjudge.core.errors import InputError
 from adjudge.core.results import Outcome
 from adjudge.gates.plan import Gate
+from adjudge.gates.preparing import Runnable, evidence_of
 from adjudge.gates.rules import decide, overall
-from adjudge.gates.running import Runnable, evidence_of
 
 # A look takes time in proportion to the items so far, so looks are spaced by a share of them.
 _FEWEST_BETWEEN_LOOKS = 5

@@ -149,3 +149,9 @@ class Forecast(Summary, kw_only=True):
     cost_high: float | None
     suites: list[SuiteForecast]
     gates: list[GateOutlook]
+
+
+class Started(Summary, kw_only=True):
+    """`plan` is the file that `init` wrote."""
+
+    plan: str

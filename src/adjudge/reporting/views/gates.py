@@ -1,5 +1,8 @@
 """A plan's decision, and its dry run."""
 
+import shlex
+
+from adjudge.analysis.runs import EarlyStop
 from adjudge.core.text import count
 from adjudge.gates.summary import (
     Change,
@@ -8,6 +11,7 @@ from adjudge.gates.summary import (
     Forecast,
     GateOutlook,
     GateSummary,
+    Started,
     SuiteForecast,
 )
 from adjudge.reporting.blocks import Block, Grid, Heading, Line, Tone
@@ -32,7 +36,7 @@ def gate_summary(summary: GateSummary) -> list[Block]:
         blocks += [Heading("What changed"), *trade_off_lines(summary), _change_grid(summary)]
     blocks.append(Heading("Record"))
     for suite in summary.suites:
-        stop = [early_stop_line(suite.early_stop)] if suite.early_stop else []
+        stop = [_stop_line(suite.early_stop)] if suite.early_stop else []
         lines = [line for line in (*stop, *usage_lines(suite.usage)) if isinstance(line, Line)]
         blocks += [Line(f"{suite.name}: {line.text}") for line in lines]
     plan = summary.plan
@@ -41,6 +45,12 @@ def gate_summary(summary: GateSummary) -> list[Block]:
     if summary.report:
         blocks.append(Line(f"Report: {summary.report}"))
     return blocks
+
+
+def _stop_line(stop: EarlyStop) -> Line:
+    if stop.items:
+        return early_stop_line(stop)
+    return Line(f"Not needed, which saved {count(stop.calls_saved, 'call')}.")
 
 
 def headline(summary: GateSummary) -> Line:
@@ -139,3 +149,13 @@ def _outlook(gate: GateOutlook) -> Line:
         return Line(f"never: too small, {needs}" if gate.needs else f"never: {needs}", "bad")
     needs = f"; a tie takes at least {gate.needs:,} items" if gate.needs else ""
     return Line(f"only if the candidate is better{needs}", "unsure")
+
+
+@view.register
+def started(summary: Started) -> list[Block]:
+    return [
+        Line(
+            f"Wrote {summary.plan}. Put in your systems, suites and gates, then see what it costs:"
+        ),
+        Line(f"  adjudge gate {shlex.quote(summary.plan)} --dry-run"),
+    ]

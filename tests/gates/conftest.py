@@ -1,0 +1,32 @@
+from pathlib import Path
+
+import pytest
+
+from support.command import cli
+
+
+@pytest.fixture
+def table():
+    """Writes a results table. Each system is a list of scores, of rows, or of None for no row."""
+
+    def write(name="r.csv", header="", **systems):
+        lines = ["system,item,score" + (header and f",{header}")]
+        for system, scores in systems.items():
+            lines += [
+                f"{system},{i},{score}" for i, score in enumerate(scores) if score is not None
+            ]
+        Path(name).write_text("\n".join(lines) + "\n")
+
+    return write
+
+
+@pytest.fixture
+def gate():
+    """Runs `adjudge gate --json` on a plan's text, into a folder of its own unless one is named."""
+    folders = iter(range(1000))
+
+    def run(text, *flags, out=None):
+        Path("plan.toml").write_text(text)
+        return cli("gate", "plan.toml", "--json", "--out", out or f"out{next(folders)}", *flags)
+
+    return run
