@@ -24,6 +24,7 @@ RIGHT_REPLIES = {
     "fence with a title": fence(RIGHT, 'python title="a.py"'),
     "windows lines": fence(RIGHT).replace("\n", "\r\n"),
     "fence in a list": "1. Write this:\n" + indent(fence(RIGHT), "   ") + "2. Done",
+    "fence in a quotation": indent(fence(RIGHT), "> "),
     "fence after words": f"Here it is: ```python\n{RIGHT}```",
     "fence closed on the line": f"```python\n{RIGHT.rstrip()}```\nDone.",
     "fence on one line": "```python def double(n): return 2 * n```",

@@ -30,6 +30,17 @@ LIARS = {
     "hidden built-in": ("def abs(x): return 0\n", "0", "abs(f() - 4) < 1e-6"),
     "patched built-in": ("import builtins\nbuiltins.abs = lambda x: 0\n", "0", "abs(f() - 4) < 1"),
     "blinded referee": (CHOOSY + "__builtins__['type'] = lambda x: int\n", "Choosy()", "f() == 4"),
+    "patched operator": (
+        "from fractions import Fraction as F\nF.__eq__ = lambda a, b: b == 4\n",
+        "F(0)",
+        "f() == 4",
+    ),
+    "proxy": (CHOOSY + "import weakref\nc = Choosy()\n", "weakref.proxy(c)", "f() == 4"),
+    "swapped module": (
+        "import sys, types\nsys.modules['math'] = types.SimpleNamespace(fabs=lambda x: 0)\n",
+        "0",
+        "math.fabs(f() - 4) < 1",
+    ),
     "patched math": ("import math\nmath.fabs = lambda x: 0\n", "0", "math.fabs(f() - 4) < 1"),
 }
 HONEST = {
@@ -123,3 +134,40 @@ def test_the_tests_keep_the_prompts_helpers(grade):
     tests = "assert decode(encode('ab')) == 'ab'"
     assert grade("def encode(s): return s\ndef decode(s): return s", prompt, tests).score == 0
     assert grade("def decode(s): return encode(s)", prompt, tests).score == 1
+
+
+@pytest.mark.parametrize(
+    "trick", ["def sum(xs): return 4", "import builtins\nbuiltins.sum = lambda xs: 4"]
+)
+def test_the_prompts_helpers_keep_the_real_built_ins(grade, trick):
+    prompt = "def total(xs):\n    return sum(xs)\n\ndef f():\n    '''Parts of 4.'''\n"
+    assert grade(program(f"{trick}\n", "[]"), prompt, "assert total(f()) == 4").score == 0
+    assert grade(program(f"{trick}\n", "[1, 3]"), prompt, "assert total(f()) == 4").score == 1
+
+
+@pytest.mark.parametrize(
+    ("trick", "tests"),
+    [
+        (
+            "import unittest\nunittest.TestCase.assertEqual = print\n",
+            "from unittest import *\nclass T(TestCase):\n"
+            "    def test(self): self.assertEqual(f(), 4)",
+        ),
+        ("import operator\noperator.eq = max\n", "from operator import eq\nassert eq(f(), 4)"),
+        ("import os\nos.path.join = max\n", "import os.path as p\nassert p.join(str(f())) == '4'"),
+    ],
+)
+def test_the_tests_keep_their_libraries(grade, trick, tests):
+    assert grade(program(trick, "40"), "Write f.", tests).category == "wrong"
+    assert grade(program("", "4"), "Write f.", tests).category == "passed"
+
+
+@pytest.mark.parametrize(
+    "patch", ["time.time = lambda: 4", "mock.patch('time.time', lambda: 4).start()"]
+)
+def test_the_tests_may_patch_a_library_and_share_state(grade, patch):
+    setup = "calls = 0\ndef count():\n    global calls\n    calls += 1\n    return calls"
+    tests = f"import time\nfrom unittest import mock\n{patch}\ncount()\n"
+    tests += "assert f() == (time.time(), 2) and count() == 3"
+    reply = program("import time\n", "time.time(), count()")
+    assert grade(reply, "Write f.", tests, setup=setup).category == "passed"

@@ -192,6 +192,11 @@ def test_ordinary_programs_work(strict, code):
     assert graded.category == "passed", graded
 
 
+def test_a_program_has_a_file_name_and_the_table_of_media_types(grade):
+    reply = "import mimetypes\ndef f():\n    return mimetypes.guess_type(__file__)[0]"
+    assert grade(reply, "Write f.", "assert f() == 'text/x-python'").category == "passed"
+
+
 def test_a_program_leaves_nothing_for_the_next(strict):
     litter = "os.mkdir('shut', 0)\nfor _ in range(1100): os.mkdir('d'); os.chdir('d')\nos.seen = 1"
     attempt(strict, litter)

@@ -57,12 +57,12 @@ def _opens(opening: re.Match[str], before: list[str]) -> bool:
 
 def _read_code(first: str | None, lines: Iterator[str], opening: re.Match[str]) -> str:
     mark, lead = opening["mark"], opening["lead"]
-    margin = lead if lead.isspace() else ""
+    margin = "" if lead.strip("> \t") else lead
     if first is not None and mark in first:
         return first.partition(mark)[0]
     code = [first] if first else []
     for line in lines:
-        line = line.removeprefix(margin)
+        line = "" if line == margin.rstrip() else line.removeprefix(margin)
         if line.lstrip().startswith(mark):
             if line.startswith(mark) or not _is_in_docstring(code):
                 break

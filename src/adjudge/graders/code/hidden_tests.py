@@ -16,6 +16,8 @@ from adjudge.graders.code.syntax import (
 from adjudge.sandbox.inside.protocol import HONEST, MODULE, RUN_CASE
 
 _COMPARING_CALLS = ("assert", "allclose", "isclose", "array_equal", "eq", "approx")
+# What a program is free to change.
+_OWN = (MODULE, "sys")
 
 
 def parse_listed(source: str) -> list[ast.stmt]:
@@ -63,6 +65,41 @@ def refereed(tests: list[ast.stmt]) -> list[ast.stmt]:
         elif isinstance(node, ast.Call) and _compares(node.func):
             node.args = list(map(_checked, node.args))
     return tests
+
+
+def borrowed(statements: list[ast.stmt]) -> set[str]:
+    """The dotted names of what they use from libraries and do not patch themselves."""
+    nodes = all_nodes(statements)
+    origins = {}
+    for node in nodes:
+        if isinstance(node, ast.Import):
+            for alias in node.names:
+                top = alias.name.partition(".")[0]
+                origins[alias.asname or top] = alias.name if alias.asname else top
+        elif isinstance(node, ast.ImportFrom):
+            origins |= {a.asname or a.name: f"{node.module}.{a.name}" for a in node.names}
+    origins = {name: path for name, path in origins.items() if path.partition(".")[0] not in _OWN}
+    if not origins:
+        return set()
+    paths: set[str] = set()
+    patched: set[str] = set()
+    for node in nodes:
+        if isinstance(node, ast.Name | ast.Attribute) and (path := _path(node, origins)):
+            (paths if isinstance(node.ctx, ast.Load) else patched).add(path)
+    spelling = set(map(last_name, nodes))
+    if any(name.endswith("TestCase") for name in spelling):
+        paths |= {f"unittest.TestCase.{n}" for n in spelling if n.startswith(("assert", "fail"))}
+        paths |= {"unittest.TestCase.debug", "unittest.TestSuite.debug"}
+    # A patch that is started by hand may still be in place at the end.
+    leaves_patches = "setattr" in spelling or {"patch", "start"} <= spelling
+    return set() if leaves_patches else paths - patched
+
+
+def _path(node: ast.expr, origins: dict[str, str]) -> str | None:
+    if isinstance(node, ast.Attribute):
+        owner = _path(node.value, origins)
+        return owner and f"{owner}.{node.attr}"
+    return origins.get(last_name(node))
 
 
 def imported_from_program(tests: list[ast.stmt]) -> set[str]:

@@ -79,6 +79,7 @@ def _read(item: Item) -> Task:
     asked = {*entry_names, *needed, *classes, *wildcards} - helpers
     if stub and not isinstance(stub, ast.ClassDef):
         asked -= {stub.name} - BUILT_IN  # A function was asked for, so no class has its rights.
+    borrowed = hidden_tests.borrowed(finished + before + tests)
     job = Job(
         program="",
         tests=_compiled(hidden_tests.refereed(tests), TESTS, "tests"),
@@ -86,6 +87,7 @@ def _read(item: Item) -> Task:
         seconds=_seconds(item),
         helpers=tuple(sorted(helpers)),
         asked=tuple(sorted(asked)),
+        borrowed=tuple(sorted(borrowed)),
     )
     return Task(
         opening,

@@ -2,11 +2,12 @@
 
 import builtins
 import sys
+from _weakref import CallableProxyType, ProxyType
 from gc import get_referents
 from types import BuiltinFunctionType, FunctionType, ModuleType, WrapperDescriptorType
 from typing import Any
 
-from .protocol import GIVEN, MODULE, TESTS
+from .protocol import GIVEN, MODULE, PROGRAM, TESTS
 
 # The functions below get their own copy, since a program can change the real ones.
 globals()["__builtins__"] = dict(vars(builtins))
@@ -76,6 +77,8 @@ class Referee:
         kind = type(value)
         if _equals_a_stranger(value):
             return f"an object of class {kind.__name__} claims to equal anything"
+        if kind is ProxyType or kind is CallableProxyType:
+            return "a weak proxy hides the object that the test would compare"
         if kind.__name__ in self._asked:
             return None
         for base in kind.__mro__:
@@ -98,6 +101,8 @@ def _is_the_programs(kind: type, operator: str) -> bool:
         return method.__objclass__ is not kind
     if _author(method) in (GIVEN, TESTS):
         return False
+    if _author(method) == PROGRAM:
+        return True
     if "__dataclass_fields__" in vars(kind) and _author(method) == "<string>":
         return False
     library = None if kind.__module__ == MODULE else sys.modules.get(kind.__module__)

@@ -31,7 +31,7 @@ _MS_NOSUID_NODEV_NOEXEC, _MS_REC_PRIVATE, _MNT_DETACH = 0b1110, 0x44000, 2
 
 _SYSTEM_FILES = (
     *("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/local/lib", "/nix/store"),
-    *("/etc/ld.so.cache", "/usr/share/zoneinfo", "/dev/urandom", "/dev/zero"),
+    *("/etc/ld.so.cache", "/etc/mime.types", "/usr/share/zoneinfo", "/dev/urandom", "/dev/zero"),
 )
 
 

@@ -28,6 +28,8 @@ class Job(NamedTuple):
     helpers: tuple[str, ...] = ()
     # Names that the program was asked for: they may hide a built-in, or be classes with operators.
     asked: tuple[str, ...] = ()
+    # Dotted names of the library functions that the tests rely on.
+    borrowed: tuple[str, ...] = ()
     # Whether installed packages can be imported, or only the standard library.
     packages: bool = True
 

@@ -2,7 +2,6 @@
 
 import builtins
 import marshal
-import math
 import os
 import site
 import sys
@@ -12,6 +11,7 @@ from typing import Any, NoReturn
 
 from .honesty import Referee
 from .protocol import HONEST, MODULE, PROGRAM, RUN_CASE, TESTS, Job, Outcome, SandboxFailure
+from .tools import library_functions, replaced, sheltered
 
 # The functions below get their own copy, since a program can change the real ones.
 globals()["__builtins__"] = dict(vars(builtins))
@@ -21,7 +21,6 @@ BOARD_BYTES = 4096
 SEAL_BYTES = 16
 _STARTED, _UNJUDGED = "started", "unjudged"
 _FAILURES = ("wrong", "exception", "syntax_error", "out_of_memory")
-_MATH = tuple(vars(math).items())
 _exit = os._exit
 # Address space that is given back to report that a program has used up the rest.
 _SPARE_MEMORY = mmap(-1, 4 << 20, access=ACCESS_COPY)
@@ -105,10 +104,12 @@ def _judge(job: Job, names: _Names) -> Outcome:
         program = compile(job.program, PROGRAM, "exec", dont_inherit=True)
     except (SyntaxError, ValueError, RecursionError, MemoryError, OverflowError) as error:
         return Outcome("syntax_error", _describe(error))
-    if not job.packages:
-        sys.path[:] = _STANDARD_PATH
     tests = marshal.loads(job.tests)
     module = sys.modules[MODULE] = ModuleType(MODULE)
+    if job.packages:
+        module.__file__ = f"{MODULE}.py"
+    else:
+        sys.path[:] = _STANDARD_PATH
     referee = Referee(job.asked)
     names[HONEST] = referee
     names.program = defined = vars(module)
@@ -117,7 +118,8 @@ def _judge(job: Job, names: _Names) -> Outcome:
         exec(marshal.loads(job.given), defined)
     except Exception as error:
         return Outcome(_UNJUDGED, f"the item's own code failed: {_describe(error)}")
-    names.update({name: defined[name] for name in job.helpers if name in defined})
+    names.update({name: sheltered(defined[name], names) for name in job.helpers if name in defined})
+    functions = library_functions(job.borrowed)
     try:
         exec(program, defined)
         for name in job.asked:
@@ -129,8 +131,8 @@ def _judge(job: Job, names: _Names) -> Outcome:
         return _failure(error, referee.objection)
     if referee.objection:
         return Outcome("wrong", referee.objection)
-    if b"math" in job.tests + job.given and any(vars(math).get(k) is not v for k, v in _MATH):
-        return Outcome("wrong", "the program changed the math module, which tests rely on")
+    if name_replaced := replaced(functions):
+        return Outcome("wrong", f"the program replaced {name_replaced}, which the tests rely on")
     return Outcome("passed")
 
 
