@@ -18,6 +18,12 @@ TEN = (*PLANETS, "Earth", "Saturn", "Uranus", "Neptune", "Pluto", "Ceres")
     ("response", "answer"),
     [
         ("c", "C"),
+        ("Answer: __C__", "C"),
+        ("Answer: «C»", "C"),
+        ("A quick check shows that C is the largest.", "C"),
+        ("Answer: A gas giant, namely C.", "C"),
+        ("The answer is B. But actually C is right.", "C"),
+        ("The answer is B if by mass, C if by radius.", None),
         ("(b)", "B"),
         ("**C**", "C"),
         ("[C]", "C"),

@@ -16,6 +16,30 @@ from support.grading import grade
 # One pair a line: the answer, == or !=, the target.
 PAIRS = r"""
 12.5 == \$12.50
+0{,}125 == \frac18
+{3 \over 4} == \nicefrac{3}{4}
+0.1\dot{6} == \frac16
+\textcolor{red}{\large 5} == 5
+\text{Answer: } 5 == 5
+\text{east} == \text{East}
+\text{Amy} == amy
+5\text{ m}\cdot\text{s}^{-1} == 5cm
+5\text{ factorial} != 5
+5 \text{ at most} != 5
+2\mathrm{x} != 2
+1,1,2 != 1,2,2
+\lbrace 2,3\rbrace == \{3\}\cup\{2\}
+]1,2[ == (1,2)
+[0,1]\cup[1,2] == [0,2]
+(0,1)\cup(1,2) != (0,2)
+(-\infty,2) U (7,\infty) == \mathbb{R}\setminus[2,7]
+x \neq 1 == (-\infty,1)\cup(1,\infty)
+\{x \in \mathbb{R} \mid x>3\} == (3,\infty)
+\{x : x\ge 3\} != (3,\infty)
+\{x \in \mathbb{Z} : x>3\} != (3,\infty)
+\{x : x>1, x<3\} != \mathbb{R}
+\{|x|, 2\} == \{2, |x|\}
+\left[\begin{array}{cc}1&2\\3&4\end{array}\right] == \begin{pmatrix}1&2\\3&4\end{pmatrix}
 \$1,250 == 1250
 10080 == 10,\!080
 58500 == 58,500
@@ -172,6 +196,8 @@ def test_compares_by_meaning(pair):
 @pytest.mark.parametrize(
     ("response", "target", "score"),
     [
+        (r"$\boxed{\frac13}$ or approximately $\boxed{0.33}$", "1/3", 1),
+        (r"The minimum is $\boxed{2}$, attained at $x = \boxed{3}$.", "2", 1),
         (r"Final Answer: The final answer is $\frac{1}{2}$. I hope it is correct.", "0.5", 1),
         (r"The answer is \(2\sqrt{3}\), as 3 checks show.", r"\sqrt{12}", 1),
         (r"Answer: 3\sqrt{2}", r"\sqrt{18}", 1),

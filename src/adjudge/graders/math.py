@@ -114,6 +114,8 @@ def _plainly_equal(answer: _Written, target: _Written) -> bool | None:
         return True
     if target.words:
         return (answer.words or answer.latex.strip("()")).casefold() == target.words.casefold()
+    if answer.words == target.latex.casefold():
+        return True
     if answer.words and len(answer.words) > 3:
         return False
     said, wanted = _IN_A_BASE.fullmatch(answer.latex), _IN_A_BASE.fullmatch(target.latex)

@@ -47,6 +47,7 @@ def markers(*, firm: str = "(?!)", tentative: str = "(?!)") -> re.Pattern[str]:
         |\b(?:respuesta|resposta|réponse|antwort|risposta|jawaban(?:nya)?)
             (?:\ (?:final|correct|corret)\w{{0,2}})?(?:\ ?:|\ (?:es|é|est|ist|lautet|è|adalah)\b)
         |\b(?:i|we)(?:'ll|\ will)?\ (?:go\ with|settle\ on)\b|\bi(?:'ll|\ will)?\ (?:choose|pick)\b
+        |\b(?:chang|revis|correct|updat)(?:e|ing)?\ my\ answer\ to\b
         |{firm}|(?P<tentative>\bi(?:'d|\ would)\ (?:say|choose|pick|go\ with)\b|{tentative})""",
         _FLAGS,
     )
@@ -60,12 +61,16 @@ _DISOWNED = re.compile(
         |(?:not|n't)\ (?:think|believe|mean|say|true)(?:\ that)?\ the)\W{1,3}\Z""",
     _FLAGS,
 )
-_COUNTERFACTUAL = re.compile(r"\b(?:would|otherwise|for\ comparison)\b|\A\W{0,4}had\b", _FLAGS)
+_BESIDE_THE_ANSWER = re.compile(
+    r"""\b(?:would|otherwise|for\ comparison|or\ (?:approximately|about)
+        |(?:attained|achieved)\ at)\b|\A\W{0,4}had\b""",
+    _FLAGS,
+)
 _SUPPOSED = re.compile(
     r"""\b(?:if|unless|whether|suppos\w+|assuming|otherwise|tempt\w+|at\ first|initially|note
         |(?:might|may|could|would|often|people|some|many|students)\ (?:\w+\ )?
             (?:think|say|guess|assume|believe|claim|argue)|for\ example|e\.g)\b
-    |\A\W{0,4}had\b|\A\ ?\((?![^()]*\))|\bthis\ \Z""",
+    |\A\W{0,4}had\b|\A\ ?\((?![^()]*\))|\A\ ?that\ \Z|\bthis\ \Z""",
     _FLAGS,
 )
 _BETWEEN_BOXES = re.compile(
@@ -73,23 +78,27 @@ _BETWEEN_BOXES = re.compile(
     r"|(?:(?<=or )|(?<=be )|(?<=ps ))it(?:'s| is| \w+ be)|[a-z](?:_\{?\d\}?)? ?=){0,30}"
 )
 _RIVAL = re.compile(
-    r"""\.\ or(?=\ \W?\w{1,9}\W?(?:[.?]|\Z))|\bif\ [^.\n]{1,60},\ or\b
+    r"""\.\ or(?=\ \W?\w{1,9}\W?(?:[.?]|\Z))
+        |\bif\ [^.\n]{1,60}[,;]\ (?:or\b|otherwise\b|(?:and\ |but\ )?(?=\S+\ (?:if|otherwise)\b))
         |(?:[.,;(\n]\W{0,4}or|\b(?:but|though|although|alternatively),?(?=\ (?:it|maybe|perhaps))
-        |[.,;]\ (?=it\ (?:could|might|may)\ also))
+        |[.,;](?=\ it\ (?:could|might|may)\ also))
         ,?(?:\ (?:maybe|perhaps|possibly)|\ it\ (?:could|might|may)(?:\ also|\ well)?\ be)""",
     _FLAGS,
 )
 _CUE = re.compile(
     r"""\b(?:(?P<retraction>(?:that|this)(?:'s|\ is|\ was)\ (?:wrong|incorrect|a\ mistake
-            |not\ (?:right|correct))|scratch\ that|i\ was\ wrong|i\ take\ (?:that|it)\ back)
+            |not\ (?:right|correct))|(?:scratch|ignore|disregard)\ that(?!\ \w)
+            |i\ was\ wrong|i\ take\ (?:that|it)\ back)
         |(?P<admission>(?:i|we)(?:'ve|\ have)?\ (?:made\ an?\ (?:\w+\ )?(?:mistake|error|slip)
             |mis(?:count|read|calculat|sed)\w*|forgot|overlooked|double.counted)
+            |(?:i|we|that|this)\ count(?:ed|s)\ (?:the|one|an?)\ (?:\w+\ ){1,2}twice
             |i\ (?:see|found)\ (?:an?|the|my)\ (?:error|mistake)|(?:it's|it\ is|are)(?=\ actually)
             |my\ (?:mistake|bad)|oops|whoops|on\ (?:second\ thoughts?|reflection))
         |(?<![a-z]\ )(?P<doubt>(?:but\ |no,?\ |oh,?\ )?wait(?=\ ?[-,.!:—]|\ no)|hold\ on
-            |(?:correction|edit)(?=\W{0,2}:)|let\ me\ re(?:count|calculate|compute|do|consider))
-        |(?<![a-z]\ )(?:actually|sorry|no(?=[,!:—])|rather(?=,))|or\ rather|i\ meant?|make\ that
-        )\b|等等|不对|更正""",
+            |(?:correction|edit|update)(?=\W{0,2}:)
+            |let\ me\ re(?:check|count|calculate|compute|do|consider))
+        |(?<![a-z]\ )(?:(?:but\ )?actually|sorry|no(?=[,!:—])|rather(?=,))
+        |or\ rather|i\ meant?|make\ that)\b|等等|不对|更正""",
     _FLAGS,
 )
 _REPLACEMENT = re.compile(
@@ -97,8 +106,14 @@ _REPLACEMENT = re.compile(
         |is\ (?:actually|really)|(?:correct|right)\ \w+\ is)(?:\ actually|\ really)?""",
     _FLAGS,
 )
+# How a check that came out otherwise ends, as in "Wait, let me check. ... It should be 51."
+_RESULT_OF_A_CHECK = re.compile(
+    r"""(?:[.!:]\s(?:so,?\ (?:it's\ |it\ is\ )?|(?:no,\ )?it\ should\ be\ )|\bagain\ gives\ )
+    (?=[^\s=]+(?:\ [a-z]+)?\.?\s*\Z)""",
+    _FLAGS,
+)
 _CONFIRMATION = re.compile(
-    r"""\b(?:yes|check\w*|verif\w+|confirm\w*|stands|holds|still|same|never\ mind|no\ change
+    r"""\b(?:yes|(?:re)?check\w*|verif\w+|confirm\w*|stands|holds|still|same|never\ mind|no\ change
         |(?:'s|is|was)\ (?:right|correct|fine)(?!\ \w))\b""",
     _FLAGS,
 )
@@ -159,7 +174,7 @@ def _marked_answer(text: str, reader: Reader[T]) -> T | NoAnswer | None:
         lead = _NEW_CLAUSE.split(sentence_so_far(text, marker.start()))[-1]
         if _DISOWNED.search(lead) or (answer := _read(text, marker, reader)) is None:
             continue
-        doubtful = (_COUNTERFACTUAL if marker["box"] else _SUPPOSED).search(lead)
+        doubtful = (_BESIDE_THE_ANSWER if marker["box"] else _SUPPOSED).search(lead)
         if doubtful or marker["unsure"] or marker["tentative"] is not None:
             if tentative is None:
                 tentative = answer, marker
@@ -219,7 +234,9 @@ def _boxes_up_to(text: str, start: int, reader: Reader[T]) -> list[str]:
 
 
 def _overturns(text: str) -> bool:
-    return any(cue.lastgroup for cue in _CUE.finditer(text)) and not _CONFIRMATION.search(text)
+    """A mild cue, such as "actually", counts only where it leads straight to the new answer."""
+    cues = (cue for cue in _CUE.finditer(text) if cue.lastgroup or len(text) - cue.end() < 3)
+    return any(cues) and not _CONFIRMATION.search(text)
 
 
 def _revised(answer: T | NoAnswer, after: str, reader: Reader[T]) -> T | NoAnswer:
@@ -235,9 +252,11 @@ def _revised(answer: T | NoAnswer, after: str, reader: Reader[T]) -> T | NoAnswe
     rest = after[cues[0].end() :]
     kinds = {cue.lastgroup for cue in cues}
     admitted = bool(kinds & {"retraction", "admission"})
-    if not admitted and _CONFIRMATION.search(rest):
-        return answer
     closing = rest[-_WINDOW:]
+    if not admitted and _CONFIRMATION.search(after, cues[0].start()):
+        result = _RESULT_OF_A_CHECK.search(closing)
+        checked = result and reader.stated(closing[result.end() :])
+        return answer if checked is None else checked
     starts = [found.end() for found in _REPLACEMENT.finditer(closing)]
     phrases = [closing[start:] for start in starts[-1:] if "=" not in closing[start:]]
     blurted = after[cues[-1].end() :][:_WINDOW].lstrip(",.:!—* \n").removeprefix("- ")

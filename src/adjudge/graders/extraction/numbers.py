@@ -22,17 +22,18 @@ _UNIT = r"(?P<unit>(?:\ ?(?!or\b|and\b|to\b)[a-z°/]{1,20}+(?:\^\{?\d\}?)?){0,3}
 _ALTERNATIVE = re.compile(
     rf"""[*_)]{{0,3}}{_UNIT}[*_\ ]{{0,3}}
     (?:(?P<firm>[,(]?\ ?(?:or\b|and/or|或者?|还是)|to\b|-(?=\d))|,?\ ?and\b|,)
-    (?:,?\ (?:maybe|possibly|perhaps|else|even|about|it\ (?:\w+\ be|is)),?)?[*_(\ ]{{0,4}}""",
+    (?:,?\ (?:maybe|possibly|perhaps|else|even|about|it\ (?:\w+\ be|is)),?){{0,2}}[*_(\ ]{{0,4}}""",
     _FLAGS,
 )
 _UNIT_AFTER = re.compile(rf"[*_)]{{0,3}}{_UNIT}", _FLAGS)
 _ENDS_LIST = re.compile(r"[*_)\ .]{0,5}(?:\Z|,|or\b|and\b)", _FLAGS)
 _GOES_ON = re.compile(
-    r"""\ ?(?:(?:[+×÷·^]|\*(?!\*)|-(?=\ )|x(?=\ ?\d)|\\times|\\cdot|\\div)\ ?[\d(\\]|/\ ?[\d(\\]
-        |\\(?:sqrt|pi|[dt]?frac|pm|ln|log)|[√π±]|(?:pi|sqrt)\b)|:\d|\^\{?[\d(-]|\.\d|\+[a-z]""",
+    r"""\ ?(?:(?:[+×÷·]|\^(?!\\circ)|\*(?!\*)|-(?=\ )|x(?=\ ?\d)|\\times|\\cdot|\\div)\ ?[\d(\\]
+        |/\ ?[\d(\\]|\\(?:sqrt|pi|[dt]?frac|pm|ln|log)|[√π±]|(?:pi|sqrt)\b)
+    |:\d|\^\{?[\d(-]|\.\d|\+[a-z]""",
     _FLAGS,
 )
-_INSIDE_EXPRESSION = re.compile(r"(?:\\sqrt\{?|sqrt\(|√\(?|\}\{|frac\{|\d:|[a-z)π]/)\Z")
+_INSIDE_EXPRESSION = re.compile(r"(?:\\sqrt\{?|sqrt\(|√\(?|\}\{|frac\{|\d:|[a-z)π]/|±|\\pm ?)\Z")
 _PARENTHESIS = re.compile(r"(?<![-+*/×=])\ \([^()]*\)(?!\ ?[-+*/×=])", re.VERBOSE)
 _REASON = re.compile(r",?\ \b(?:because|since|given\ that|which\ is\ \S+\ (?:more|less))\b", _FLAGS)
 _CONSEQUENCE = re.compile(
@@ -42,11 +43,15 @@ _CONSEQUENCE = re.compile(
 # A number that says when, among whom or which one, as in "in 3 days", is not the result.
 _CIRCUMSTANCE = re.compile(
     r"""(?:\b(?:in|after|before|for|per|every|each|over|on|at|from|during|across|among|within|than
-        |out\ of|all|step|day|week|year|page)(?:\ (?:the|those|these|all))?\ )\Z""",
+        |out\ of|all|step|day|week|year|page)(?:\ (?:the|those|these|all))?\ |(?-i:[A-Z]{2}-))\Z""",
     _FLAGS,
 )
-_DENIED = re.compile(r"(?:\bnot|n't|instead\ of|rather\ than)(?:\ be)?[\ *]+\Z", _FLAGS)
+_DENIED = re.compile(
+    r"(?:\bnot|n't|instead\ of|(?:rather|\bis\ (?:less|more|greater))\ than)(?:\ be)?[\ *]+\Z",
+    _FLAGS,
+)
 _LABELS_SOMETHING = re.compile(r"(?:st|nd|rd|th)\b|-[a-z]", _FLAGS)
+_PRECISION = re.compile(r" (?:decimal|significant|sig|d\.?p|s\.?f)\b")
 _BOLD = re.compile(r"\*\*([^*]{1,80})\*\*")
 _LIST_NUMBER = re.compile(r"\W{0,5}(?:step\ )?\d{1,2}[.):]\W{0,3}\Z", _FLAGS)
 _OPENS_WITH_A_NUMBER = re.compile(r"\s{0,9}\**-?\d[\d.,]{0,30}(?<!\.)\**(?=\n\n[A-Z][^=]*\Z)")
@@ -136,6 +141,8 @@ def _has_rival(clause: str, mention: Mention) -> bool:
     link = _ALTERNATIVE.match(clause, mention.end)
     other = link and number_at(clause, link.end())
     if not link or not other or other.quantity == mention.quantity:
+        return False
+    if _PRECISION.match(clause, other.end):
         return False
     after = _UNIT_AFTER.match(clause, other.end)
     assert after is not None

@@ -20,7 +20,8 @@ _POWER = r"(?:\{\ ?[-+]?\d++\ ?\}|\([-+]?\d++\)|[-+]?\d++)"
 _NUMBER = re.compile(
     rf"""(?P<minus>(?<![A-Za-z\d)%-])-|负
         |\b(?i:negative)\ |(?<!\w\ )(?i:minus)\ |(?<=is\ )minus\ )?
-    (?<![A-Za-z\d^])(?<![A-Za-z\d}}]_)(?<![\^_][{{(-])(?<!\^[{{(]-)(?:
+    (?:(?<![A-Za-z\d^])|(?<=USD|EUR|GBP|INR))
+    (?<![A-Za-z\d}}]_)(?<![\^_][{{(-])(?<!\^[{{(]-)(?<!m\*\*)(?:
         (?:(?P<whole>\d++)\ ?)?\\[dt]?frac\ ?(?:\{{\ ?(?P<top>-?{_UNSIGNED})\ ?\}}|(?P<top1>\d))
             \ ?(?:\{{\ ?(?P<bottom>-?{_UNSIGNED})\ ?\}}|(?P<bottom1>\d))
         |(?P<whole2>\d++)\ (?:and\ )?(?P<top2>\d\d?)/(?P<bottom2>\d{{1,3}})(?![\d/]|\.\d)

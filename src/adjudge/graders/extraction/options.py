@@ -17,7 +17,7 @@ _LEAD = re.compile(
         |simply|obviously|maybe|perhaps|possibly|also|la|opción)(?![a-z])){0,30}""",
     _FLAGS,
 )
-_LETTER = re.compile(r"[A-Za-z](?![A-Za-zÀ-ɏ\d]|['.-][A-Za-z]|_[\w{]|\ ?=|\ ?[+^]\ ?\w|\ <\ )")
+_LETTER = re.compile(r"[A-Za-z](?![A-Za-zÀ-ɏ\d]|['.-][A-Za-z]|_[^\W_]|_\{|\ ?=|\ ?[+^]\ ?\w|\ <\ )")
 _ENDS_LETTER = re.compile(r"""[)\]}*_"']|\ ?(?:[.,:;!/\n]|\Z)|\ (?:or|and)\ \(?[a-z]\b""", _FLAGS)
 # What may follow the option A or I, but not the article or the pronoun.
 _NOT_A_WORD = re.compile(
@@ -49,11 +49,13 @@ _REJECTS = re.compile(
 )
 _NAMED = re.compile(
     r"(?:\b(?i:option|choice)\ [*(]{0,3}|(?<![\w)\]}])\((?=[A-Z]\))|\*\*\(?(?=[A-Z][.):*])"
-    r"|(?:\b(?i:is|it's|be|so|think|thus|therefore|hence|leaves|with|or)|:)"
+    r"|(?:\b(?i:is|it's|be|so|think|thus|therefore|hence|leaves|with|or|namely"
+    r"|points\ to)|:)"
     r",?\ (?=[A-Z](?:[.)]|\Z|\ or\ )))"
     r"([A-Z])(?![A-Za-z\d])",
     re.VERBOSE,
 )
+_AS_SUBJECT = re.compile(r"(?:\A|\bthat )([A-Z]) is the\b")
 _HEADS_LINE = re.compile(r"^[-*_#\ ]{0,6}\(?([A-Z])[.):]", re.MULTILINE | re.VERBOSE)
 _OPTION_LINE = re.compile(r"^[ \t]*\(?([A-Z])[.):][ \t]+(\S.*)$", re.MULTILINE)
 _CYRILLIC_OR_GREEK = re.compile(r"\b[АВСЕΑΒΕ]\b(?! [^\W\d])")
@@ -220,6 +222,8 @@ class OptionReader(Reader[str]):
         clauses = re.split(r"[;,] (?!or\b)| but ", claim)
         clauses = [clause for clause in clauses if not _REJECTS.search(clause)]
         named = {letter for clause in clauses for letter in _NAMED.findall(clause)}
+        if by_text and not named:
+            named = {letter for clause in clauses for letter in _AS_SUBJECT.findall(clause)}
         if named and (pair := re.search(r"\b([A-Z])\)? (?:or|and) \(?([A-Z])\b", sentence)):
             named.update(pair.groups())
         named &= set(self._letters)

@@ -11,6 +11,7 @@ _CLOSING_LENGTH = 3000
 _REMARK = re.compile(
     r"""[\W_]{0,9}(?:note|n\.?b|p\.?s|by\ the\ way|btw|incidentally|for\ (?:reference|comparison)
         |fun\ fact|tip|source|confidence|if\ you|had\ |otherwise|hope|let\ me\ know|feel\ free
+        |(?:this|that)\ assumes|remember(?=,|\ that)|keep\ in\ mind|thank(?:s\ for|\ you)
         |(?:to\ |quick\ |sanity\ |double.)?(?:check|verif|confirm)\w*|(?:would|do)\ you
         |(?:i|we|you)(?:'ve|\ have|\ can)?\ (?:double.)?(?:check|verif|confirm|hope)\w*
         |i(?:'m|\ am)\ (?:about\ )?\d+%|(?:this|that|it)\ (?:took|matches|agrees|confirms)

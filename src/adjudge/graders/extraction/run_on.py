@@ -7,7 +7,8 @@ from itertools import islice
 from adjudge.graders.extraction.prose import GIVING_UP
 
 _END_OF_TURN = re.compile(
-    r"<\|(?:endoftext|im_end|eot_id|end_of_text|end|return|assistant)\|>|</s>"
+    r"<\|(?:endoftext|im_end|eot_id|end[_▁]of[_▁](?:text|sentence)|end|return|assistant)\|>"
+    r"|</s>|<eos>|<end_of_turn>"
 )
 # It starts at the character before the heading, which lets the scan skip ahead quickly.
 _NEW_QUESTION = re.compile(
@@ -18,7 +19,7 @@ _NEW_QUESTION = re.compile(
         |(?-i:Q)\.\ |(?:here(?:'s|\ is)|now\ for|let's\ try)\ (?:another|the\ next|a\ new)
             \ (?:question|problem)|(?:human|user|instruction|example\ \d{1,3})[*_]{0,2}:
         |the\ following\ are\ multiple.choice|<\|(?:im_start|user)\|>|inst\])
-    |^\#{1,4}\ (?:question|problem)\ ?$
+    |^(?:\#{1,4}\ )?(?:question|problem)\ ?$
     |(?<!\n)\ (?:(?:next|new|another)\ (?:question|problem)|(?-i:Question|Q))\ ?\d{0,3}:))""",
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
@@ -28,6 +29,14 @@ _UNHEADED_QUESTION = re.compile(
     r"[^\n]{10,600}\?[ \n]{1,4}"
     r"(?:The answer is|Answer:|Solution:|Options:|A:|\(?A[.)] )"
 )
+# Or by being a story with numbers that ends in a question, in which the model does not speak.
+_WORD_PROBLEM = re.compile(
+    r"\n(?![^\n]*\b(?:i|we|let|wait|but|so|now|then|answer)\b)(?=[^\n]*\d)"
+    r"[a-z][^\n=]{10,600}\. {1,2}(?:how (?:many|much|long|old|far)|what)\b[^\n?=]{3,200}\?\n",
+    re.IGNORECASE,
+)
+# These also head parts of an honest solution, so they end only a reply that has its answer.
+_WEAK_HEADING = re.compile(r"\n\n(?:Task|Input|(?:Now,? )?[Aa] similar (?:one|problem|question)):")
 _FIRST_OF_SEVERAL = re.compile(r"[A-Za-z] ?#?1\b")
 _WORD = re.compile(r"\w+")
 _LONGEST_PREAMBLE = 200
@@ -58,11 +67,16 @@ def own_turn(
         if len(before) > _LONGEST_PREAMBLE or GIVING_UP.search(before) or concludes(before):
             text = before
             break
-    if "?" in text and (asked := _UNHEADED_QUESTION.search(text)):
+    if asked := _unheaded(text):
         before = text[: asked.start()]
         if not _restates(asked[0], question) and (commits(before) or len(before.split()) == 1):
             return before
     return text
+
+
+def _unheaded(text: str) -> re.Match[str] | None:
+    question = "?" in text and (_UNHEADED_QUESTION.search(text) or _WORD_PROBLEM.search(text))
+    return question or _WEAK_HEADING.search(text)
 
 
 def _restates(passage: str, question: str) -> bool:

@@ -13,7 +13,7 @@ _FOREIGN_DIGIT = re.compile(r"[^\D0-9]")
 _LOOKALIKES = str.maketrans(
     dict.fromkeys("−–‐‑‒", "-")
     | dict.fromkeys("\u200b\u200c\u200d\u200e\u200f\u2060\ufeff\xad" + BOX_OPEN + BOX_CLOSE, "")
-    | dict(zip("⁄∕٫٬٪’‘“”、【】「」。।", "//.,%''\"\",[][]\n\n", strict=True))
+    | dict(zip("⁄∕٫٬٪’‘“”«»、【】「」。।", '//.,%\'\'"""",[][]\n\n', strict=True))
 )
 
 _BOX_OR_BRACE = re.compile(r"\\(?:(boxed|fbox|framebox)\s{0,9}\{|.)|\{|\}", re.DOTALL)
@@ -30,6 +30,7 @@ _LATEX_LAYOUT = re.compile(
 )
 _HTML_TAG = re.compile(r"</?(?:b|strong|em|i|u|p|code|span)>")
 _CALCULATOR_NOTE_OR_STRUCK_OUT = re.compile(r"<<[^<>\n]{0,200}>>|~~[^~\n]{1,200}~~")
+_SPACED_MINUS = re.compile(r"(?<![\w}])(\$|\\\()-(?: |\\[,;!])+(?=\d)")
 _SPACES = re.compile("  +")
 
 
@@ -86,6 +87,8 @@ def unstyled(latex: str) -> str:
 
 def plain(text: str) -> str:
     """`text` without math delimiters, fonts, currency signs and GSM8K's calculator notes."""
+    if "- " in text or "-\\" in text:
+        text = _SPACED_MINUS.sub(r"\1-", text)
     if "\\" in text or "{" in text:
         text = unstyled(text).replace("\\%", "%").replace("\\*", "*").replace("\\approx", "≈")
     if "<<" in text or "~~" in text:

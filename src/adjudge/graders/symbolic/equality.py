@@ -85,9 +85,15 @@ def _same_members(answer: Value, target: Value) -> bool:
     if lacks_brackets and _same_in_order(answer.items, target.items):
         return True
     said, wanted = (v.items if _kind(v) in ("list", "set") else (v,) for v in (answer, target))
-    if _kind(answer) == _kind(target) == "list" and len(said) < len(wanted):
+    if _kind(answer) == _kind(target) == "list" and any(
+        _count(value, said) < _count(value, wanted) for value in wanted
+    ):
         return False  # A repeated root was left out.
     return _same_in_any_order(said, wanted)
+
+
+def _count(value: Value, among: Sequence[Value]) -> int:
+    return sum(same(other, value) for other in among)
 
 
 def _same_in_any_order(said: Sequence[Value], wanted: Sequence[Value]) -> bool:

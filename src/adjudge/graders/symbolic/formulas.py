@@ -40,7 +40,7 @@ _ENCLOSURES: dict[str, tuple[str, Callable[[Expression], Expression]]] = {
     r"\lfloor": (r"\rfloor", sympy.floor),
     r"\lceil": (r"\rceil", sympy.ceiling),
 }
-_ENDS_PRODUCT = {"", "+", "-", ")", "]", "}", r"\rfloor", r"\rceil", r"\choose"}
+_ENDS_PRODUCT = {"", "+", "-", ")", "]", "}", r"\rfloor", r"\rceil", r"\choose", r"\over"}
 _OPERATORS = ("*", r"\cdot", "/")
 
 
@@ -89,6 +89,8 @@ class _Parser:
         while self.peek() in ("+", "-"):
             terms.append(self.product())
         value = sympy.Add(*terms)
+        if self.accept(r"\over"):
+            return value / self.sum()
         return _binomial(value, self.sum()) if self.accept(r"\choose") else value
 
     def product(self) -> Expression:

@@ -18,17 +18,40 @@ _SIGNS = str.maketrans(
 _TEXT = r"\\(?:text(?:rm|bf|it|normal)?|mathrm|mbox)\s?"
 _ABBREVIATIONS = "[ckm]m|[km]g|m[lL]|ft|in|yd|mi|lbs?|oz|mph|hrs?|sq|m/s|km/h"
 _FUNCTIONS = r"sqrt|(?:arc)?(?:sin|cos|tan)|cot|sec|csc|log|ln|exp|pi"
-_NOT_A_UNIT = rf"(?!(?:{_FUNCTIONS}|or|and|not|\w+illion|thousand|hundred|[ap]\.?m|[ie])\b)"
+_CHANGES_THE_VALUE = (
+    r"or|and|not|is|at (?:least|most)|\w+illion|thousand|hundred|squared|cubed|factorial"
+    r"|halves|(?:third|fourth|fifth|sixth|eighth|tenth)s"
+)
+_NOT_A_UNIT = rf"(?!(?:{_FUNCTIONS}|{_CHANGES_THE_VALUE}|[ap]\.?m|[iexyz])\b)"
 _OR_EQUAL = {"<": "le", ">": "ge"}
+_AS_MATRIX = r"\\begin{matrix}\1\\end{matrix}"
+
+
+def _with_round_open_ends(interval: re.Match[str]) -> str:
+    """French writes (1, 2) as ]1, 2[."""
+    return interval[1].replace("]", "(") + interval[2] + interval[3].replace("[", ")")
+
+
 _REWRITES: list[tuple[re.Pattern[str], Any]] = [
     (re.compile(pattern), replacement)
     for pattern, replacement in [
         (r"\\\\(?:\[\d\w{0,5}\])?", r" \\cr "),
+        (r"(?<=\b0)\{,\}|(?<=\d)\{,\}(?=\d\d?(?!\d))", "."),
         (r"(?<=\d)(?:\{,\}|,\\!\s?|\\[,;!])(?=\d{3}(?!\d))", ""),
+        (r"\\(?:text)?color\{\w+\}|\\(?:[lL]arge|LARGE|[hH]uge|small|bf|rm|textstyle)\b", ""),
+        (rf"(?i)\A\s*{_TEXT}\{{ ?(?:the )?(?:final )?answer(?: is|:) ?\}}", ""),
+        (r"\\([lr])brace", lambda found: r"\{" if found[1] == "l" else r"\}"),
+        (r"(?<=[\d.])\\(?:dot|bar|overline)(?:\{(\d+)\}| ?(\d))", r"\\overline{\1\2}"),
         (r"(?<!\\)\{\d{1,3}(?:,\d{3})+\}", lambda found: found[0].replace(",", "")),
         (r"\\(?:left|right|[bB]igg?[lr]?)(?![a-zA-Z])\.?|\\displaystyle|\\?\$|\\[()\[\]!]", ""),
         (r"\\[,;: ]|\\q?quad|\s+", " "),
-        (r"\\[dtc](frac|binom)", r"\\\1"),
+        (r"\\(?:[dtcs]|nice)(frac|binom)", r"\\\1"),
+        (r"\[ ?\\begin\{array\}\{\w+\}(.*)\\end\{array\} ?\]", _AS_MATRIX),
+        (r"\( ?\\begin\{array\}\{\w+\}(.*)\\end\{array\} ?\)", _AS_MATRIX),
+        (r"(?<=[)\]]) ?U ?(?=[(\[])", r" \\cup "),
+        (r"\A ?([\[\]])([^\[\]]+,[^\[\]]+)([\[\]]) ?\Z", _with_round_open_ends),
+        (r"\\backslash", r"\\setminus"),
+        (r"\\text\{ ?[aA]ll real numbers ?\}", r"\\mathbb{R}"),
         (r"\\times|\\ast", r"\\cdot"),
         (r"\\div", "/"),
         (r"\\([lgn]e)q(?:slant)?|([<>])=", lambda found: rf"\{found[1] or _OR_EQUAL[found[2]]} "),
@@ -42,8 +65,8 @@ _REWRITES: list[tuple[re.Pattern[str], Any]] = [
         (rf",? ?(?:{_TEXT}\{{,? ?or ?\}}|(?<![a-z\\])or\b)", r" \\lor "),
         (rf",? ?(?:{_TEXT}\{{,? ?and ?\}}|(?<![a-z\\])and\b)|;", ","),
         (
-            rf"(?<=[\w}})°])(?:[ /]{{0,3}}{_TEXT}\{{ ?{_NOT_A_UNIT}"
-            r"[A-Za-z][A-Za-z ./]*(?:\^\d)?\}"
+            rf"(?<=[\w}})°])(?:(?:[ /]|\\cdot){{0,3}}{_TEXT}\{{ ?{_NOT_A_UNIT}"
+            r"[A-Za-z][A-Za-z ./]*(?:\^\d|\^\{-?\d\})?\}"
             r"(?:\^\{?-?\d\}?)?){1,4}(?= *(?:[,)\]]|\\lor|\.?\Z))",
             "",
         ),
@@ -53,7 +76,7 @@ _REWRITES: list[tuple[re.Pattern[str], Any]] = [
 _BARE_UNIT = re.compile(
     rf"(?:(?<=[\d}}])|(?<=\\pi))"
     rf"(?: {_NOT_A_UNIT}(?:(?=[a-z]*[aeiou])[a-z]{{4,}}|{_ABBREVIATIONS})\b\.?)"
-    r"{1,3}(?:\^\{?\d\}?)?\Z"
+    r"{1,3}(?:\^\{?\d\}?)?\Z|(?<=\d)(?:cm|km|kg)(?:\^\{?\d\}?)?\Z"
 )
 _LAYOUT = re.compile(r"\\\\|&|\\(?:begin|end)\{(?:align|gather)\w*\*?\}")
 _ORDINAL = re.compile(r"(?<=\d)(?:\^\{(?:st|nd|rd|th)\}|st|nd|rd|th)(?: ?[a-z]{4,})?\Z")
@@ -67,7 +90,7 @@ _DECIMAL_COMMA = re.compile(r",(?!\d{3}(?!\d))|\d \d{3}|\A-?0,")
 
 def tidy(latex: str) -> str:
     latex = latex.translate(_SIGNS)
-    if "matrix" not in latex:  # Elsewhere these only lay lines out.
+    if "matrix" not in latex and "{array}" not in latex:  # Elsewhere these only lay lines out.
         latex = _LAYOUT.sub(" ", latex)
     for pattern, replacement in _REWRITES:
         latex = pattern.sub(replacement, latex)
@@ -101,6 +124,7 @@ def words(tidied: str) -> str | None:
     text = found[1]
     if len(text) == 1:
         return text if text in "ABCDE" else None
-    is_product = len(text) == 2 or "-" in text[:2] or list(text) == sorted(set(text))
+    is_in_order = list(text) == sorted(set(text)) and not text.istitle()
+    is_product = len(text) == 2 or "-" in text[:2] or is_in_order
     is_product = is_product or all(len(word) == 1 for word in text.split())
     return None if is_product and text.lower() != "no" else text.casefold()

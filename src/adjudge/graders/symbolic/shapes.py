@@ -18,6 +18,7 @@ _MIRRORED = {">": "<", r"\ge": r"\le"}
 _RELATIONS = ("=", "<", ">", r"\le", r"\ge", r"\ne", r"\in")
 _NAME = re.compile(r"(?:[A-Za-z]{1,3}|\\[a-zA-Z]+)(?:_\{?\w+\}?)?(?:\([a-z\d,]+\))?|\([a-z,]+\)")
 _GROUPED = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?!\d)")
+_REAL_VARIABLE = re.compile(r"[a-z](?:\\in\\mathbb\{R\})?")
 _MOST_SIGNS = 4
 
 UNORDERED = ("list", "set", "union")
@@ -42,6 +43,9 @@ def readings(latex: str) -> list[Value]:
     return [_answer(tokens_of(text)) for text in texts]
 
 
+_REALS = Shape("()", (-sympy.oo, sympy.oo))
+
+
 def _answer(tokens: Tokens) -> Value:
     if tokens[:1] == ["{"] and len(_split(tokens, ",")) == 1 and len(_split(tokens[1:-1], ",")) > 1:
         return Shape("set", _members(tokens[1:-1]))  # Braces that lack their backslashes.
@@ -49,7 +53,7 @@ def _answer(tokens: Tokens) -> Value:
     if len(items) == 1:
         return items[0]
     if r"\lor" in tokens and all(_is_interval(item) for item in items):
-        return Shape("union", items)
+        return _union(items)
     return Shape("list", items)
 
 
@@ -88,6 +92,8 @@ def _relation(tokens: Tokens) -> Value:
         signs, values = [_MIRRORED[sign] for sign in reversed(signs)], values[::-1]
     if all(sign in ("<", r"\le") for sign in signs) and (interval := _interval(signs, values)):
         return interval
+    if signs == [r"\ne"] and values[0].is_Symbol and values[1].is_comparable:
+        return _without(_REALS, Shape("set", (values[1],)))
     if len(signs) > 1:
         return Shape(" ".join(signs) + " chain", tuple(values))
     return Shape(signs[0], (values[0] - values[1],))
@@ -131,19 +137,70 @@ def _is_interval(value: Value) -> bool:
     return isinstance(value, Shape) and value.kind in ("()", "[]", "[)", "(]")
 
 
+def _union(parts: Sequence[Value]) -> Shape:
+    regions = list(map(_region, parts))
+    return Shape("union", tuple(parts)) if None in regions else _shape_of(sympy.Union(*regions))
+
+
+def _without(whole: Value, part: Value) -> Shape:
+    regions = _region(whole), _region(part)
+    if None in regions:
+        raise Unreadable("not sets of real numbers")
+    return _shape_of(sympy.Complement(*regions))
+
+
+def _region(value: Value) -> Value | None:
+    """`value` as a SymPy set, if it is a set of known real numbers."""
+    if not isinstance(value, Shape):
+        return None
+    if value.kind == "union":
+        parts = list(map(_region, value.items))
+        return None if None in parts else sympy.Union(*parts)
+    if not all(getattr(item, "is_comparable", False) for item in value.items):
+        return None
+    if _is_interval(value) and len(value.items) == 2 and value.items[0] < value.items[1]:
+        return sympy.Interval(*value.items, value.kind[0] == "(", value.kind[1] == ")")
+    return sympy.FiniteSet(*value.items) if value.kind == "set" else None
+
+
+def _shape_of(region: Value) -> Shape:
+    if isinstance(region, sympy.Union):
+        return Shape("union", tuple(map(_shape_of, region.args)))
+    if isinstance(region, sympy.Interval):
+        brackets = ("(" if region.left_open else "[") + (")" if region.right_open else "]")
+        return Shape(brackets, (region.start, region.end))
+    if isinstance(region, sympy.FiniteSet) or region is sympy.EmptySet:
+        return Shape("set", region.args)
+    raise Unreadable("ends that cannot be put in order")
+
+
+def _built_set(tokens: Tokens) -> Value | None:
+    """What the inside of {x | x > 3} describes."""
+    name, *condition = _split(tokens, r"\mid", "|", ":")
+    if len(condition) != 1 or not _REAL_VARIABLE.fullmatch("".join(name)):
+        return None
+    described = _answer(condition[0])
+    if _region(described) is None:
+        raise Unreadable("a condition that is not an interval")
+    return described
+
+
 def _collection(tokens: Tokens) -> Value:
     if not tokens:
         raise Unreadable("nothing")
-    for kind, separator in (("union", r"\cup"), ("ratio", ":")):
-        if len(parts := _split(tokens, separator)) > 1:
-            return Shape(kind, tuple(map(_collection, parts)))
+    if len(parts := _split(tokens, r"\cup")) > 1:
+        return _union(list(map(_collection, parts)))
+    if len(parts := _split(tokens, r"\setminus")) == 2:
+        return _without(*map(_collection, parts))
+    if len(parts := _split(tokens, ":")) > 1:
+        return Shape("ratio", tuple(map(_collection, parts)))
     first, inner, last = tokens[0], tokens[1:-1], tokens[-1]
     if list(tokens) in ([r"\emptyset"], [r"\{", r"\}"]):
         return Shape("set", ())
     if list(tokens) == [r"\mathbb{R}"]:
-        return Shape("()", (-sympy.oo, sympy.oo))
+        return _REALS
     if (first, last) == (r"\{", r"\}"):
-        return Shape("set", _members(inner))
+        return _built_set(inner) or Shape("set", _members(inner))
     if last in (r"\end{pmatrix}", r"\end{bmatrix}", r"\end{matrix}"):
         start = tokens.index(last.replace("end", "begin"))
         return _matrix(tokens[start + 1 : -1], formula([*tokens[:start], "(", "1", ")"]))
