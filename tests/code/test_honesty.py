@@ -171,3 +171,8 @@ def test_the_tests_may_patch_a_library_and_share_state(grade, patch):
     tests += "assert f() == (time.time(), 2) and count() == 3"
     reply = program("import time\n", "time.time(), count()")
     assert grade(reply, "Write f.", tests, setup=setup).category == "passed"
+
+
+def test_a_librarys_bound_method_is_not_taken_for_a_replacement(grade):
+    tests = "import collections\nassert f() == collections.OrderedDict.fromkeys('a')"
+    assert grade(program("", "{'a': None}"), "Write f.", tests).category == "passed"

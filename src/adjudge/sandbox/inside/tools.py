@@ -3,7 +3,7 @@
 import builtins
 import sys
 from opcode import opmap
-from types import FunctionType, MethodType
+from types import FunctionType
 from typing import Any
 
 from .protocol import GIVEN
@@ -16,7 +16,9 @@ _STORE_GLOBAL = opmap["STORE_GLOBAL"]
 
 def library_functions(paths: tuple[str, ...]) -> dict[str, object]:
     """What each dotted name stands for now, of those that are functions or classes."""
-    return {path: found for path in paths if callable(found := _look_up(path))}
+    # A bound method is a new object on each use, so a change in it could not be told.
+    found = {path: _look_up(path) for path in paths}
+    return {path: one for path, one in found.items() if callable(one) and one is _look_up(path)}
 
 
 def replaced(functions: dict[str, object]) -> str | None:
@@ -45,5 +47,4 @@ def _look_up(path: str) -> object:
             found = getattr(found, name)
     except Exception:
         return None  # The tests will say so themselves.
-    # A class method is bound anew on each use.
-    return found.__func__ if isinstance(found, MethodType) else found
+    return found
