@@ -25,10 +25,16 @@ class Checkpoint:
         self.window: int = next(filter(None, lengths), sys.maxsize)
         ends = network.generation_config.eos_token_id
         self.end_tokens = {*(ends if isinstance(ends, list) else [ends]), tokenizer.eos_token_id}
+        # The name depends on the version of transformers.
+        self._cache_name = "cache" if self.takes("cache") else "past_key_values"
+        # Models without attention keep their state in ways of their own, and may read padding.
+        with torch.inference_mode():
+            _, cache = self.forward(self.tensor([[0]]), use_cache=True)
+        self.has_cache = cache is not None and hasattr(config, "num_attention_heads")
         # A recurrent layer cannot take up a stored prefix with several tokens at once.
         kinds = set(getattr(config, "layer_types", None) or ())
         self.shares_prefixes = (
-            self.takes("past_key_values")
+            self.has_cache
             and not getattr(network, "_is_stateful", False)
             and kinds <= {"full_attention", "sliding_attention"}
         )
@@ -39,9 +45,12 @@ class Checkpoint:
     def tensor(self, values: object) -> Any:
         return torch.tensor(values, device=self.device)
 
-    def forward(self, tokens: Any, **hints: Any) -> Any:
-        """Architectures differ in which of `hints` they take."""
-        return self.network(tokens, **{k: value for k, value in hints.items() if self.takes(k)})
+    def forward(self, tokens: Any, cache: Any = None, **hints: Any) -> tuple[Any, Any]:
+        """The logits, and the cache if any. Architectures differ in which `hints` they take."""
+        hints[self._cache_name] = cache
+        output = self.network(tokens, **{k: value for k, value in hints.items() if self.takes(k)})
+        cache = getattr(output, self._cache_name, None) if self.takes(self._cache_name) else None
+        return output.logits.to(self.device), cache
 
     def require_numbers(self, logits: Any) -> None:
         if not logits.amax(-1).isfinite().all():

@@ -52,8 +52,7 @@ class Engine:
     def _next_batch(self, waiting: list[Call]) -> list[Call]:
         longest = waiting[0]
         alike = [call for call in waiting if bool(call.endings) == bool(longest.endings)]
-        # A model with no attention mask would read the padding before a shorter prompt.
-        if not (longest.endings or self._checkpoint.takes("attention_mask")):
+        if not (longest.endings or self._checkpoint.has_cache):
             alike = [call for call in alike if len(call.prompt) == len(longest.prompt)]
         return alike[: max(1, self._tokens // len(longest.prompt))]
 

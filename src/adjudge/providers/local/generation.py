@@ -91,15 +91,15 @@ def generate(
     mask = checkpoint.tensor([pad + [1] * (width - len(pad)) for pad in pads])
     cache = None
     while True:
-        output = checkpoint.forward(
+        logits, cache = checkpoint.forward(
             tokens,
+            cache,
             attention_mask=mask,
             position_ids=(mask.cumsum(-1) - 1).clamp(min=0)[:, -tokens.shape[1] :],
-            past_key_values=cache,
-            use_cache=checkpoint.takes("past_key_values"),
+            use_cache=checkpoint.has_cache,
             logits_to_keep=1,
         )
-        logits = output.logits[:, -1].to(checkpoint.device).float()
+        logits = logits[:, -1].float()
         checkpoint.require_numbers(logits)
         chosen = sampling.choose(logits, [draft.generator for draft in drafts])
         for draft, token in zip(drafts, chosen.tolist(), strict=True):
@@ -108,7 +108,6 @@ def generate(
         going = [row for row, draft in enumerate(drafts) if draft.call.pending]
         if not going:
             return
-        cache = getattr(output, "past_key_values", None)
         tokens = torch.cat([tokens, chosen[:, None]], 1) if cache is None else chosen[:, None]
         mask = torch.cat([mask, mask.new_ones(len(drafts), 1)], 1)
         if len(going) < len(drafts):

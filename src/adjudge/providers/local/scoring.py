@@ -26,7 +26,7 @@ def score(checkpoint: Checkpoint, calls: Sequence[Call]) -> Iterator[tuple[Call,
         cache = None
         if start and len(family) > 1 and checkpoint.shares_prefixes:
             prefix = checkpoint.tensor([family[0].prompt[:start]])
-            cache = checkpoint.forward(prefix, use_cache=True, logits_to_keep=1).past_key_values
+            _, cache = checkpoint.forward(prefix, use_cache=True, logits_to_keep=1)
         start = 0 if cache is None else start
         for alike in _of_like_length(family, start):
             if pending := [call for call in alike if call.pending]:
@@ -80,9 +80,7 @@ def _log_probabilities(
         cache.reorder_cache(checkpoint.tensor([0] * len(rows)))
     places = sorted({place for _, place, _ in reads})
     kept = checkpoint.tensor(places)
-    logits = checkpoint.forward(
-        tokens, past_key_values=cache, use_cache=cache is not None, logits_to_keep=kept
-    ).logits.to(checkpoint.device)
+    logits, _ = checkpoint.forward(tokens, cache, use_cache=cache is not None, logits_to_keep=kept)
     if not checkpoint.takes("logits_to_keep"):
         logits = logits[:, kept]
     wanted = logits[[row for row, _, _ in reads], [places.index(place) for _, place, _ in reads]]
