@@ -122,7 +122,8 @@ def test_max_failures_passes_only_on_every_item(url, gate):
 
 
 def test_a_run_that_stopped_early_cannot_pass_max_failures_later(url, gate):
-    gate(plan(url, "better_by = 0", new="perfect", items=1000), "--until-decided", out="out")
+    text = plan(url, "better_by = 0", "concurrency = 1", new="perfect", items=1000)
+    gate(text, "--until-decided", out="out")
     later = '[suites.s]\nresults = "out/sums"\n[[gates]]\nsuite = "s"\nmax_failures = 0'
     assert "unasked" in gate(later).json["gates"][0]["reason"]
 

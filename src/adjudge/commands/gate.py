@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import overload
 
 from adjudge.commands.judge import run_judges
 from adjudge.commands.report import write_gate_report
@@ -16,6 +17,27 @@ from adjudge.reporting.markdown import as_markdown
 from adjudge.reporting.views.gate_reasons import reason
 
 
+@overload
+def gate(
+    plan: str | os.PathLike[str],
+    *,
+    out: str | os.PathLike[str] | None = None,
+    baseline: ModelLike | None = None,
+    candidate: ModelLike | None = None,
+    until_decided: bool = False,
+    unsafe_no_sandbox: bool = False,
+) -> GateSummary: ...
+@overload
+def gate(
+    plan: str | os.PathLike[str],
+    *,
+    out: str | os.PathLike[str] | None = None,
+    baseline: ModelLike | None = None,
+    candidate: ModelLike | None = None,
+    until_decided: bool = False,
+    dry_run: bool,
+    unsafe_no_sandbox: bool = False,
+) -> GateSummary | Forecast: ...
 def gate(
     plan: str | os.PathLike[str],
     *,

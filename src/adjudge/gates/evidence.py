@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from adjudge.analysis.pairing import Pairing, info_of, item_ids, pair
+from adjudge.analysis.pairing import Pairing, counted_ids, info_of, item_ids, pair
 from adjudge.analysis.slicing import paired_slices
 from adjudge.core.results import SystemResults
 from adjudge.core.text import count
@@ -35,12 +35,10 @@ class Evidence:
         return replace(self, pairing=pairing)
 
 
-def line_up(baseline: SystemResults | None, candidate: SystemResults, undrawn: int = 0) -> Evidence:
-    candidate = _as_drawn(candidate)
+def line_up(baseline: SystemResults | None, candidate: SystemResults) -> Evidence:
     if baseline is None:
-        items = item_ids(candidate)
-        return Evidence(None, candidate, Pairing(items, items), undrawn)
-    baseline = _as_drawn(baseline)
+        items = counted_ids(candidate)
+        return Evidence(None, candidate, Pairing(items, items))
     shared = pair(baseline, candidate)
     owed, lacking = _with_pending(candidate, baseline, shared.baseline)
     owing, extra = _with_pending(baseline, candidate, shared.candidate)
@@ -55,15 +53,7 @@ def line_up(baseline: SystemResults | None, candidate: SystemResults, undrawn: i
                 f"{one.name!r} lacks {count(len(absent), 'item')} that {other.name!r} has; "
                 "what is missing counts against passing"
             )
-    return Evidence(owing, owed, pairing, undrawn, warnings)
-
-
-def _as_drawn(system: SystemResults) -> SystemResults:
-    """Without what happened to be under way when a run that chose when to stop did so."""
-    if system.stopping_order is None:
-        return system
-    order = system.stopping_order
-    return replace(system, outcomes={i: system.outcomes[i] for i in order if i in system.outcomes})
+    return Evidence(owing, owed, pairing, warnings=warnings)
 
 
 def _with_pending(
@@ -73,7 +63,7 @@ def _with_pending(
     known, taken = set(matched), set(item_ids(system))
     absent = {
         item: f"{other.name}/{item}" if item in taken else item
-        for item in item_ids(other)
+        for item in counted_ids(other)
         if item not in known
     }
     if not absent:

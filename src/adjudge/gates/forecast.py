@@ -117,7 +117,7 @@ def _to_ask(runnable: Runnable, out: Path, warnings: list[str]) -> SuiteForecast
     highs: list[float | None] = []
     for model, calls, read in work:
         if model.price_in is None or model.price_out is None:
-            free = not calls or not str(model.model).startswith(("openai/", "anthropic/"))
+            free = not calls or str(model.model).startswith("hf/")
             lows.append(0.0 if free else None)
             highs.append(lows[-1])
             if not free:

@@ -5,9 +5,10 @@ from pathlib import Path
 
 from msgspec import structs
 
+from adjudge.analysis.pairing import item_ids
 from adjudge.analysis.runs import EarlyStop, Spending
 from adjudge.core.errors import InputError
-from adjudge.core.results import Results
+from adjudge.core.results import Results, SystemResults
 from adjudge.gates.evidence import Evidence, line_up
 from adjudge.gates.origins import Origin
 from adjudge.gates.plan import LIMITS, Gate, Plan, SuiteMeasured
@@ -58,17 +59,26 @@ def load_measured(plan: Plan, suite: SuiteMeasured, home: Path) -> tuple[Plan, G
     baseline = results.system(other) if other and wanted else None
     systems = [baseline, candidate] if baseline else [candidate]
 
+    if not item_ids(candidate):
+        raise InputError(f"{name!r} has no scores; to have its answers judged, use `judge`")
     evidence = line_up(baseline, candidate)
-    added = len(evidence.items) - len(candidate.items)
     evidence = replace(
         evidence,
-        undrawn=max(0, candidate.not_attempted - added),
+        undrawn=_undrawn(candidate, len(evidence.items)),
         judged=judged(candidate) or _marked(suite),
     )
     if plan.candidate is None:
         plan = structs.replace(plan, baseline=other, candidate=name)
     origin = structs.replace(origin, systems=[system.name for system in systems])
     return plan, Gathered(origin, Results(systems, results.warnings), evidence)
+
+
+def _undrawn(system: SystemResults, counted: int) -> int:
+    """The suite's items that were left out by stopping early, or by whoever gave the answers."""
+    if system.stopping_order is None:
+        return max(0, len(item_ids(system)) + system.not_attempted - counted)
+    # A judged run does not record its suite's size, only that it may have stopped short.
+    return max(0, int(system.settings.get("suite", {}).get("items", counted + 1)) - counted)
 
 
 def _marked(suite: SuiteMeasured) -> Judged | None:

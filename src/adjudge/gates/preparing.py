@@ -123,6 +123,8 @@ def prepare(plan: Plan, name: str, spec: SuiteToRun, home: Path, unsafe: bool) -
     )
     wanted = spec.grader and relative_to(home, spec.grader)
     grader = grader_for(suite, "none" if spec.judges else wanted, unsafe_no_sandbox=unsafe)
+    if grader.name == "none" and not spec.judges:
+        raise InputError("with the grader `none` nothing gets a score; name a `judge`")
     shared = {"temperature": spec.temperature, "max_tokens": spec.max_tokens}
     models = [with_defaults(plan.systems[system], shared) for system in plan.contestants()]
     for judge in spec.judges:

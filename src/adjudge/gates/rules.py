@@ -12,10 +12,9 @@ import numpy as np
 
 from adjudge.analysis.contrasts import Contrast, contrast
 from adjudge.analysis.metric_names import Metric, parse_metric
-from adjudge.analysis.metrics import Assumption, axes_of, measure, unscored_on
+from adjudge.analysis.metrics import Assumption, measure, unscored_on
 from adjudge.analysis.sides import NothingShared
 from adjudge.core.results import Outcome, Scale, SystemResults
-from adjudge.core.text import count
 from adjudge.gates.evidence import Evidence
 from adjudge.gates.judged import corrected_estimate, weigh_judge
 from adjudge.gates.plan import LIMITS, MARGINS, Gate
@@ -65,9 +64,8 @@ def decide(gate: Gate, whole: Evidence) -> GateResult:
     evidence = whole.sliced(gate.slice)
     if not evidence.items:
         return undecided(gate, "none of its items was asked")
-    sides = filter(None, [whole.candidate, gate.rule in MARGINS and whole.baseline])
-    for system in sides if gate.axis else ():
-        if not axes_of(system) and all(o.status != "ok" for o in system.every_outcome()):
+    for system in (whole.candidate, whole.baseline if gate.rule in MARGINS else None):
+        if gate.axis and system and not any(o.status == "ok" for o in system.every_outcome()):
             return undecided(gate, f"no reply of {system.name!r} was graded on its axis")
     result = undecided(gate)
     result.items, result.scale = len(evidence.items), scale_of(gate, evidence.candidate)
@@ -194,4 +192,4 @@ def _by_ceiling(result: GateResult, best: float, worst: float, undrawn: int) -> 
     elif best > ceiling:
         result.decision = "fail"
     elif undrawn:
-        result.obstacles.append(f"{count(undrawn, 'item')} of the suite went unasked")
+        result.obstacles.append("it needs every item, and part of the suite went unasked")

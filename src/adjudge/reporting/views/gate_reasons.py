@@ -11,12 +11,13 @@ def requirement(gate: GateResult) -> str:
     """'no worse than 2 points'."""
     plain, share = f"{gate.bound:g}", f"{100 * gate.bound:g}%"
     points = f"{100 * gate.bound:g} point{'' if gate.bound == 0.01 else 's'}"
+    failures = count(int(gate.bound), "failed item")
     margin = f"{share} relative" if gate.relative else plain if _is_score(gate) else points
     return {
         "at_least": f"at least {plain if _is_score(gate) else share}",
         "better_by": f"better by {margin}" if gate.bound else "better",
         "no_worse_than": f"no worse than {margin}" if gate.bound else "no worse",
-        "max_failures": f"at most {count(int(gate.bound), 'failed item')}",
+        "max_failures": f"at most {failures}" if gate.bound else "no failed item",
         "max_cost": f"at most ${gate.bound:g} an attempt",
         "max_latency": f"at most {plain} s",
         "max_truncated": f"at most {share} truncated",
