@@ -14,9 +14,10 @@ from adjudge.graders.reasoning import visible_text
 Slot = Literal["A", "B", "tie"]
 
 _NOUN = r"(?:assistant|answer|response|reply|output|model|option|candidate)"
+# A judge that writes in Russian may use the Cyrillic letters that look like A and B.
 _SLOTS: dict[str, Slot] = {
-    **dict.fromkeys(("a", "a>b", "b<a"), "A"),
-    **dict.fromkeys(("b", "b>a", "a<b"), "B"),
+    **dict.fromkeys(("a", "а", "a>b", "b<a"), "A"),
+    **dict.fromkeys(("b", "в", "b>a", "a<b"), "B"),
     **dict.fromkeys(("tie", "c", "draw", "tied", "equal", "a=b", "b=a", "a≈b", "a~b"), "tie"),
 }
 _FIELD = (
@@ -30,12 +31,13 @@ _UNBRACKETED = re.compile(
     r"|[*_ ]{0,4}\[[^\[\]\n]{1,20}\][*_. ]{0,4})$",
     re.MULTILINE,
 )
-_LOOSE_FIELD = re.compile(rf"""["']{_FIELD}["']\s*:\s*["']([^"'\n]{{1,30}})["']""")
+_LOOSE_FIELD = re.compile(rf"""["']{_FIELD}["']\s*:\s*["']([^"'\n]{{1,30}})["'](?! ?[|/]| or)""")
+_LLMBAR_ENDING = re.compile(r"output \(([ab])\) is better\.?\Z")
 _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)[.!?][\"')*_]*\s|[。\n]")
 _CLAUSE_END = re.compile(r"[,;—]| - |\b(?:but|so|therefore|hence|thus|yet)\b")
 _NEXT_QUESTION = re.compile(
     r"^[#*\[< ]*(?:(?:next|new|user|another) (?:question|pair|example|comparison)"
-    r"|(?:question|user|human|instruction)(?: \d+)?\**[:\]>])",
+    r"|(?:q|question|user|human|instruction)(?: \d+)?\**[:\]>])",
     re.MULTILINE,
 )
 
@@ -44,15 +46,17 @@ _DENIED = re.compile(
     r"(?:\b(?:not|never|cannot|neither|nor|no|hardly|rule[sd]? out|reject(?:ed)?)|n't)"
     r"(?: (?:a|an|the|be|it|this|to|quite|really|simply|longer|honestly|say|give|call|pick|choose"
     r"|award|justify|answer|output|write|select|vote|go|with|for|enough|reason|case|verdict|of))*$"
+    r"|(?:\bnot|n't) (?:think|believe|consider|feel)(?: \w+){0,5}$|\bprefer \[\[.{1,9}\]\] to$"
     r"|\b(?:than|instead of|as opposed to|over|unlike|from|earlier|previous|initial|ignor\w+)"
     r"(?: (?:a|an|the|verdict|of))*$"
 )
 _SUPPOSED = re.compile(
     r"\b(?:at first|first (?:sight|glance|impression|instinct|thought)|initial(?:ly)?|originally"
     r"|leaned|leant|was (?:leaning|going|inclined)|considered|tempt(?:ed|ing)|began|started"
-    r"|provisional(?:ly)?|tentative(?:ly)?|so far|for now|would have|might have|could (?:be|have)"
+    r"|provisional(?:ly)?|tentative(?:ly)?|so far|for now|would have|(?:might|may"
+    r"|could) (?:be|have)"
     r"|(?<!\bi )(?<!\bwe )(?:would|might|could|may) (?:say|pick|choose|give|argue|vote|prefer|call)"
-    r"|for example|for instance|such as|e\.g\.|(?:asked|told|instructed|supposed) to)"
+    r"|^please |for example|for instance|such as|e\.g\.|(?:asked|told|instructed|supposed) to)"
 )
 _QUOTED = re.compile(
     r"\b(?:(?:tells?|told|asks?|asked|instructs?|wants?|urges?) (?:me|us|the \w+)(?: \w+){1,4}"
@@ -62,12 +66,13 @@ _QUOTED = re.compile(
 )
 _CONDITION = re.compile(r"\W*(?:if(?! (?:i|forced|pressed|anything)\b)|had|were|unless)\b")
 _DECLARED = re.compile(
-    r"\b(?:verdict|winner|judge?ment|decision|conclusion|choice|final answer|my answer|result)"
+    r"\b(?:verdict|winner|judge?ment|decision|conclusion|choice|answer|result)"
     r"(?: (?:is|was|remains|stands|stays|still|now|therefore|then|here|must|should|will|be|to))*$"
     r"|\b(?:i|we)(?:'ll| will| must| now)? (?:choose|pick|select|conclude|go with|vote|settle on)$"
 )
 _CORRECTED = re.compile(
-    r"\b(?:actually|wait|correction|on (?:reflection|second thoughts?|closer \w+)|final(?:ly)?"
+    r"\b(?:actually|wait|correction|edit|update|on (?:reflection|second thoughts?"
+    r"|closer \w+)|final(?:ly)?"
     r"|chang(?:e|ed|ing)|revis(?:e|ed|ing)|switch(?:ed|ing)?|i meant?|make that|after all"
     r"|in the end|re-?(?:read|check)(?:ing)?|should (?:be|have been)|sorry|instead)\b"
 )
@@ -76,16 +81,19 @@ _EXPLAINED = re.compile(
     r"(?:if|when|means|denotes|stands for|indicates|(?:would|might|could) (?!be (?:my|the|our)\b)"
     r"|is (?:not|wrong|incorrect|tempting|reserved|only|for)"
     r"|was (?:wrong|tempting|a mistake|my first)"
-    r"|(?:does|did)(?: not|n't)|isn't|at first|initially|for now)"
+    r"|(?:does|did)(?: not|n't)|isn't|(?:(?:seem|look|appear)\w* \w+ )?(?:at first"
+    r"|initially|for now))"
 )
 _WITHDRAWN = re.compile(r"\b(?:cannot|can't|unable to|impossible to) (?:decide|choose|tell|say)\b")
+_ENDS = 100
 _DECORATION = " \t*_`\"'“”‘’$#>:=-–—()[]{}.\\"
 
 
 class _Force(IntEnum):
     NONE = 0  # Denied, supposed, quoted, or one of a list.
     MENTION = 1
-    FIRM = 2
+    LABELLED = 2  # As in `Style: [[A]]`.
+    FIRM = 3
 
 
 @dataclass
@@ -106,9 +114,11 @@ def read_verdict(text: str) -> Slot | None:
         return None
     if len(said) < 30 and "[[" not in said and (alone := read_slot(said)):
         return alone
+    said = _LLMBAR_ENDING.sub(r"[[\1]]", said)
     said = _UNBRACKETED.sub(_bracketed, _with_fields_as_marks(said))
     marks = [mark for mark in _marks(said) if mark.force]
-    if firm := [m for m in marks if m.force is _Force.FIRM]:
+    strongest = max([_Force.LABELLED, *(mark.force for mark in marks)])
+    if firm := [mark for mark in marks if mark.force is strongest]:
         invented = _NEXT_QUESTION.search(said, firm[0].end)
         end = invented.start() if invented else len(said)
         last = [m for m in firm if m.start < end][-1]
@@ -133,6 +143,8 @@ def plain_reply(text: str) -> str | None:
     for odd, usual in (("【", "["), ("】", "]"), ("⟦", "[["), ("⟧", "]]"), ("’", "'"), ("\r", "")):
         said = said.replace(odd, usual)
     said = said.replace("&gt;", ">").replace("&lt;", "<")
+    said = re.sub(r"~~[^~\n]{1,40}~~|</?(?:b|i|u|em|strong|code)>", "", said)
+    said = re.sub(r"\[\[\s{1,9}([^\[\]\n]{1,20})\s{0,9}\]\]", r"[[\1]]", said)
     return re.sub(r"\\{1,2}(?=[\[\]<>])|[\u200b-\u200d\ufeff]", "", said).strip()
 
 
@@ -169,9 +181,11 @@ def _fields(value: Any) -> list[str]:
 
 
 def _marks(said: str) -> Iterator[_Mark]:
+    every = list(_MARK.finditer(said))
     marks = [
         _Mark(slot, found.start(), found.end(), force)
-        for found in _MARK.finditer(said)
+        # A judge stuck in a loop repeats itself thousands of times.
+        for found in every[:_ENDS] + every[_ENDS:][-_ENDS:]
         for slot, force in [(read_slot(found[1]), _force(said, found.start(), found.end()))]
         # A rating or a citation is no verdict, but `Verdict: [[D]]` is a spoilt one.
         if slot or (force is _Force.FIRM and re.fullmatch(r"[a-z?]|a.{1,4}b", found[1].strip()))
@@ -190,11 +204,11 @@ def _joins_a_list(between: str) -> bool:
     if re.match(r"[\"'*`)]*[.!?]", between):
         return False
     if re.fullmatch(
-        r",|/|\||,? ?(?:or|and|vs\.?|versus|或者?|、)(?: (?:maybe|perhaps|else))?", bare
+        r",|/|\||,? ?(?:n?or|and|vs\.?|versus|或者?|、)(?: (?:maybe|perhaps|else))?", bare
     ):
         return "\n\n" not in between
     if not bare:
-        return "\n\n" not in between and "verdict:" not in between
+        return not re.search(r"\n\n|[:>]", between)
     # One sentence, or one list, in which each label is followed by its meaning.
     meaning = re.match(r"(?:for|if|when|means|otherwise)\b", bare)
     if meaning and len(bare) < 90 and not _CORRECTED.search(bare):
@@ -218,7 +232,8 @@ def _force(said: str, start: int, end: int) -> _Force:
         return _Force.NONE
     if _SUPPOSED.search(clause) and not re.search(r"\b(?:final|then|now)\b", clause):
         return _Force.NONE
-    if _DECLARED.search(clause) or (not after and sentence.rstrip(" *").endswith(":")):
+    is_labelled = not after and sentence.rstrip(" *").endswith(":")
+    if _DECLARED.search(clause) or (is_labelled and len(sentence.split()) > 2):
         return _Force.FIRM
     if not sentence.strip(_DECORATION) and (not after or following.lstrip("* ")[0] in ",-–—:("):
         return _Force.FIRM
@@ -226,7 +241,9 @@ def _force(said: str, start: int, end: int) -> _Force:
     if not is_aside and _CORRECTED.search(" ".join([*earlier[-1:], sentence])):
         return _Force.FIRM
     concludes = not after and re.search(r"\b(?:so|therefore|hence|thus|overall|but)\b", sentence)
-    return _Force.FIRM if concludes and not is_aside else _Force.MENTION
+    if concludes and not is_aside:
+        return _Force.FIRM
+    return _Force.LABELLED if is_labelled else _Force.MENTION
 
 
 def _is_in_a_legend(said: str, start: int, end: int) -> bool:

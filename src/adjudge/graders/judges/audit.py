@@ -66,17 +66,19 @@ def audit_judge(verdicts: Verdicts, judge: str) -> JudgeAudit:
     )
     if audit.unreadable:
         audit.concerns.append(f"{audit.unreadable:,} of its {len(marks):,} replies had no verdict")
+    is_erratic = False
     if not verdicts.are_ratings:
-        _check_orders(audit, cases)
+        is_erratic = _check_orders(audit, cases)
         _check_length(audit, cases)
     if labelled := [case for case in cases if case.human() is not None]:
         _check_people(audit, labelled, verdicts.are_ratings)
-    _decide(audit, sum(len(case.given[judge]) == 2 for case in cases))
+    _decide(audit, is_erratic)
     audit.concerns += _kinship(verdicts, judge, cases)
     return audit
 
 
-def _check_orders(audit: JudgeAudit, cases: Sequence[Case]) -> None:
+def _check_orders(audit: JudgeAudit, cases: Sequence[Case]) -> bool:
+    """Returns whether the order clearly sways the judge."""
     given = [case.given[audit.name] for case in cases]
     shown = Counter(in_order(mark, order) for marks in given for order, mark in marks.items())
     if decisive := shown["A"] + shown["B"]:
@@ -85,15 +87,17 @@ def _check_orders(audit: JudgeAudit, cases: Sequence[Case]) -> None:
     both = [case for case in cases if len(case.given[audit.name]) == 2]
     if not both:
         audit.concerns.append("it saw each pair in one order, so a favoured slot would go unseen")
-        return
+        return False
     if lone := len(cases) - len(both):
         audit.concerns.append(f"it saw {lone:,} of {len(cases):,} pairs in one order only")
     first, second = ([case.given[audit.name][order] for case in both] for order in ORDERS)
     flips = [a != b for a, b in zip(first, second, strict=True) if a and b]
     audit.consistency = flips.count(False) / len(both)
     audit.kappa_between_orders = kappa(first, second, clusters=[case.unit for case in both])
+    is_erratic = wilson(audit.consistency, len(both))[1] < 0.5
     for slot, place in (("A", "first"), ("B", "second")):
         if decisive and wilson(shown[slot] / decisive, decisive)[0] > _LEANING:
+            is_erratic = True
             audit.concerns.append(
                 f"it chose the answer shown {place} in {shown[slot]:,} of {decisive:,} verdicts"
             )
@@ -101,6 +105,7 @@ def _check_orders(audit: JudgeAudit, cases: Sequence[Case]) -> None:
         audit.concerns.append(
             f"swapping the answers changed its verdict on {sum(flips):,} of {len(flips):,} pairs"
         )
+    return is_erratic
 
 
 def _check_length(audit: JudgeAudit, cases: Sequence[Case]) -> None:
@@ -165,7 +170,7 @@ def _spelt(mark: Mark) -> str:
     return "unreadable" if mark is None else mark if isinstance(mark, str) else f"{mark:g}"
 
 
-def _decide(audit: JudgeAudit, both_orders: int) -> None:
+def _decide(audit: JudgeAudit, is_erratic: bool) -> None:
     found = audit.kappa
     audit.trusted, value = _merit(found)
     if found and found.value is not None:
@@ -189,11 +194,11 @@ def _decide(audit: JudgeAudit, both_orders: int) -> None:
     # No label is needed to see that a judge is mostly unreadable, or at odds with itself.
     elif audit.verdicts and wilson(audit.unreadable / audit.verdicts, audit.verdicts)[0] > 0.5:
         audit.standing, audit.reason = "failed", "most of its replies have no verdict"
-    elif audit.consistency is not None and wilson(audit.consistency, both_orders)[1] < 0.5:
+    elif audit.consistency is not None and audit.consistency < 0.5 and is_erratic:
         audit.standing = "failed"
         audit.reason = (
             f"it gave the same verdict in both orders on {audit.consistency:.0%} of pairs, "
-            "which is worse than tossing a coin"
+            "less often than a coin would"
         )
 
 

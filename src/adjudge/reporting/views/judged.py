@@ -112,7 +112,7 @@ def _ratings(summary: Judgement, rubric: Rubric) -> list[Block]:
             )
         )
     if not found or rubric.is_blended or has_vetoes:
-        label = f"[{main}{' after vetoes' * has_vetoes}]"
+        label = f"Score ({main}{' after vetoes' * has_vetoes})."
         blocks += [
             Line(f"{label} {verdict_sentence(c)}", TONES[c.verdict]) for c in summary.contrasts
         ]
