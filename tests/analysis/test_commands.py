@@ -87,6 +87,9 @@ def test_weights_and_a_prior_give_the_worked_values():
     bayes = metrics(path, "--weights", "0,0.5,1", "--prior", prior)["bayes"]
     assert (bayes["value"], bayes["sd"]) == approx((0.518519, 0.070273), abs=1e-6)
     assert "--weights or --pass-mark" in refused("score", path, "--metric", "bayes")
+    assert "up to 1e12" in refused("score", path, "--weights", "0,1,1e308")
+    far = metrics(path, "--weights", "1000000000,1000000000.5,1000000001")["bayes"]
+    assert far["sd"] == approx(0.078065, abs=1e-6)
     assert "evenly spaced" in refused("score", path, "--weights", "0,1,2,3")
 
 
@@ -157,7 +160,7 @@ def test_slices_are_corrected_together():
         return [{"score": s, "topic": "xyz"[item // 6]} for item, s in enumerate(values)]
 
     path = table(a=scores(*[0] * 18), b=scores(*[1] * 6, *[0] * 12))
-    comparison = found("compare", path, "--by", "topic")["comparison"]
+    comparison = found("compare", path, "--by", "TOPIC")["comparison"]
     assert (comparison["verdict"], comparison["p_value"]) == ("better", 2 / 64)
     first = comparison["slices"][0]
     assert (first["p_value"], first["p_adjusted"]) == (2 / 64, 3 * 2 / 64)

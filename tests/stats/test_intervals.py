@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from pytest import approx
+from scipy.special import beta
 from scipy.stats import binom
 
 from adjudge import stats
@@ -63,6 +64,14 @@ def test_graded_scores_allow_for_rare_failures_that_were_not_seen():
     assert np.mean([stats.mean(run).low <= 0.57 for run in runs]) >= 0.95
     steady = np.full(30, 0.6)
     assert np.mean([stats.difference(steady, run).difference.low <= -0.03 for run in runs]) >= 0.95
+
+
+def test_pass_at_k_near_the_ceiling_allows_for_items_that_never_pass():
+    random = np.random.default_rng(0)
+    truth = 1 - beta(0.95, 0.05 + 8) / beta(0.95, 0.05)
+    runs = random.random((300, 200, 16)) < random.beta(0.95, 0.05, (300, 200, 1))
+    found = [stats.pass_at_k(run, 8) for run in runs]
+    assert np.mean([estimate.low <= truth <= estimate.high for estimate in found]) >= 0.92
 
 
 def test_the_items_said_to_settle_it_do():

@@ -97,5 +97,5 @@ def _check_weights(weights: Weights | None) -> None:
     if weights is not None:
         try:
             checked_weights(list(weights.values()) if isinstance(weights, Mapping) else weights)
-        except ValueError:
-            raise InputError("--weights takes two or more numbers, not all the same") from None
+        except ValueError as error:
+            raise InputError(f"--{error}") from None

@@ -20,6 +20,8 @@ from adjudge.stats.units import units_of
 
 _TRIAL_CHOICES = (1, 2, 4, 8, 16)
 _SMALL_PILOT = 50
+# With fewer passes or failures than this, an interval is wider than the normal formula says.
+_FEWEST_EXPECTED = 5
 
 
 class Design(Struct, frozen=True):
@@ -121,6 +123,8 @@ def plan_size(
     answer = next(design for design in designs if design.trials == chosen)
     if half_width is not None:
         question = "half-width"
+        if answer.items * min(basis.rate, 1 - basis.rate) < _FEWEST_EXPECTED:
+            warnings.append("with few items and a score near an end, expect a wider interval")
     else:
         question = "difference" if difference is None else "items" if items is None else "power"
     return Sizing(

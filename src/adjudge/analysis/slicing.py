@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from adjudge.analysis.pairing import Pairing, info_of, item_ids
 from adjudge.core.errors import unknown
 from adjudge.core.results import ItemInfo, SystemResults
+from adjudge.tables.reader import folded
 
 UNTAGGED = "(none)"
 
@@ -39,7 +40,11 @@ def check_tag(systems: Iterable[SystemResults], tag: str) -> None:
 
 
 def _value(info: ItemInfo, tag: str) -> str | None:
-    return info.tags.get(tag, info.cluster if tag == "cluster" else None)
+    if tag in info.tags:
+        return info.tags[tag]
+    wanted = folded(tag)  # Tags keep the spelling of a table's header, which may be in any case.
+    alike = (value for name, value in info.tags.items() if folded(name) == wanted)
+    return next(alike, info.cluster if wanted == "cluster" else None)
 
 
 def _grouped(values: Iterable[tuple[str, str | None]]) -> dict[str, list[str]]:

@@ -44,6 +44,8 @@ def compare_totals(totals: list[Total], baseline: str | None, candidate: str | N
     for name in (baseline, candidate):
         if name is not None and name not in names:
             raise unknown("system", name, names)
+    if baseline is not None and baseline == candidate:
+        raise InputError(f"--baseline and --candidate are both {baseline!r}")
     first, second = totals[::-1] if baseline == names[1] or candidate == names[0] else totals
     found = unpaired_difference((first.rate, first.items), (second.rate, second.items))
     fields = {field.name: getattr(found, field.name) for field in structs.fields(Comparison)}

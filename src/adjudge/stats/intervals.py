@@ -1,6 +1,6 @@
 """One system's mean score and its interval."""
 
-from math import sqrt
+from math import log, sqrt
 
 import numpy as np
 
@@ -48,15 +48,18 @@ def estimate_mean(
     scores = scores.take(present)
     value = float(scores.values.mean())
     if over == "these-items" and measures_noise(scores):
-        size, method = _size_within(scores, value), "Wilson on effective trials"
+        ends = wilson(value, _size_within(scores, value), level)
+        return Estimate(value, *ends, level, "Wilson on effective trials", over)
+    low, high = wilson(value, effective_size(scores, units), level)
+    if units.clustered:
+        method = "Wilson on effective clusters"
     else:
-        size = effective_size(scores, units)
-        if units.clustered:
-            method = "Wilson on effective clusters"
-        else:
-            method = "Wilson" if scores.is_single_binary() else "Wilson on effective items"
-        over = "similar-items"
-    return Estimate(value, *wilson(value, size, level), level, method, over)
+        method = "Wilson" if scores.is_single_binary() else "Wilson on effective items"
+    # The rule of three: about 3 in n units could score 0, or 1, without one being drawn.
+    missed = min(-log(1 - level), normal_quantile(level) ** 2)
+    unseen = missed / (units.effective + missed)
+    low, high = min(low, value * (1 - unseen)), max(high, value + unseen * (1 - value))
+    return Estimate(value, low, high, level, method, "similar-items")
 
 
 def wilson(rate: float, size: float, level: float = 0.95) -> tuple[float, float]:

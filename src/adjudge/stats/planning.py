@@ -69,10 +69,9 @@ def pilot_noise(scores: ItemScores, units: Units) -> Noise:
 def unseen_pair_noise(scores: ItemScores, units: Units) -> Noise:
     """Against a system that is as noisy as this one, and errs independently of it."""
     one, mirrored = pilot_noise(scores, units), Pair(scores, scores, units)
-    between = max(2 * one.between, mirrored.spread * one.cluster_size * (not one.within))
     pseudo = mirrored.reach**2 * (float(scores.trials.mean()) if one.within else 1)
-    disagreement = between if mirrored.binary else None
-    return Noise(between, 2 * one.within, pseudo, one.cluster_size, disagreement)
+    disagreement = 2 * one.between if mirrored.binary else None
+    return Noise(2 * one.between, 2 * one.within, pseudo, one.cluster_size, disagreement)
 
 
 def pilot_pair_noise(pair: Pair) -> Noise:

@@ -69,7 +69,9 @@ def bayes(
 def item_posteriors(
     outcomes: Trials, weights: Sequence[float] | None, prior: Trials | None = None
 ) -> ItemPosteriors:
-    worth = checked_weights((0, 1) if weights is None else weights)
+    given = checked_weights((0, 1) if weights is None else weights)
+    least = given.min()
+    worth = given - least  # So that the variance is not a difference of large numbers.
     seen = _weighed(outcomes, worth)
     counts = outcomes.counts().astype(np.float64)
     total = counts + len(worth)
@@ -84,13 +86,14 @@ def item_posteriors(
         second += prior.totals(earlier**2)
     means = first / total
     observed = outcomes.totals(seen) / np.maximum(counts, 1)
-    return ItemPosteriors(means, (second / total - means**2) / (total + 1), observed, counts, worth)
+    variances = (second / total - means**2) / (total + 1)
+    return ItemPosteriors(means + least, variances, observed + least, counts, given)
 
 
 def checked_weights(weights: Sequence[float]) -> Floats:
     worth = np.asarray(weights, dtype=np.float64)
-    if worth.ndim != 1 or len(worth) < 2 or not np.isfinite(worth).all() or not np.ptp(worth):
-        raise ValueError("weights must be two or more finite numbers that are not all the same")
+    if worth.ndim != 1 or len(worth) < 2 or not (abs(worth) <= 1e12).all() or np.ptp(worth) < TINY:
+        raise ValueError("weights must be two or more numbers up to 1e12, not all the same")
     return worth
 
 
