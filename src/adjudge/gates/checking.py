@@ -35,6 +35,11 @@ def check_gate(gate: Gate, evidence: Evidence, *, whole: bool) -> list[str]:
             f"{gate.name}: no_worse_than = {gate.bound:g} allows a fall of {gate.bound:.0%}; "
             f"for {gate.bound:g}%, write {gate.bound / 100:g}"
         )
+    if gate.rule == "at_least" and gate.bound == (scale.high if scale else 1):
+        warnings.append(
+            f"{gate.name}: no interval can clear the highest score; "
+            "to require every item, write max_failures = 0"
+        )
     return warnings
 
 
