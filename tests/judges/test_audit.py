@@ -90,6 +90,18 @@ def test_the_worked_swap_averages(first, second, pairs, averaged):
     assert adjudge.audit(rows).win_rates[0].judged.value == approx(averaged)
 
 
+def test_alpaca_eval_annotations():
+    shared = {"generator_1": "old", "generator_2": "new", "annotator": "j", "output_1": "a"}
+    rows = [
+        {"instruction": f"Task {n}", "output_2": "longer", "preference": preference, **shared}
+        for n, preference in enumerate([2, 1.9, 1, 0, None])
+    ]
+    Path("annotations.json").write_text(json.dumps(rows))
+    found = adjudge.audit("annotations.json")
+    assert (found.judges[0].unreadable, found.judges[0].longer_wins) == (1, approx(2 / 3))
+    assert found.win_rates[0].judged.value == 2.5 / 4
+
+
 def test_a_first_slot_judge_fails_without_any_label():
     (judge,) = adjudge.audit([row(n, o, "[[A]]") for n in range(20) for o in ("AB", "BA")]).judges
     assert (judge.first_slot_rate, judge.consistency, judge.standing) == (1, 0, "failed")

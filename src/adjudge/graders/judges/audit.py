@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 
 from adjudge.core.errors import some
+from adjudge.core.text import count
 from adjudge.graders.judges.cases import ORDERS, Case, Mark, Order, Verdicts, in_order, strict
 from adjudge.graders.judges.families import shared_family
 from adjudge.graders.judges.standing import NEVER_CHECKED, Standing
@@ -178,7 +179,7 @@ def _decide(audit: JudgeAudit, is_erratic: bool) -> None:
         audit.standing = "validated" if audit.trusted else "failed"
         audit.reason = (
             f"its kappa with people{axis} is {value:.2f} [{found.low:.2f}, {found.high:.2f}] "
-            f"({found.band}) over {audit.labelled:,} labels"
+            f"({found.band}) over {count(audit.labelled, 'label')}"
         )
         if audit.lacks_labels():
             audit.reason += ", too few to tell; label more"
