@@ -52,6 +52,8 @@ def parse_plan(path: Path) -> tuple[Plan, str]:
 def _toml_hint(text: str, error: str) -> str:
     place = re.search(r"at line (\d+)", error)
     line = text.split("\n")[int(place[1]) - 1 if place else -1]
+    if "\xa0" in line:
+        return "; the line has a no-break space, so retype its spaces"
     if re.search("[“”‘’]", line):
         return '; use straight quotes (")'
     if re.search(r"=\s*[\d.]+\s*%|=\s*\d+,\d|=\s*\.\d", line):
