@@ -85,6 +85,8 @@ FORMS = {
     "json by column": lambda rows: saved(pandas.DataFrame(rows).to_json(), "t.json"),
     "xlsx": workbook,
     "parquet": parquet,
+    "xlsx in gzip": lambda rows: saved(gzip.compress(Path(workbook(rows)).read_bytes()), "t.gz"),
+    "parquet in gzip": lambda rows: saved(gzip.compress(Path(parquet(rows)).read_bytes()), "t.gz"),
     "dicts": iter,
     "pandas": pandas.DataFrame,
     "pandas with an index": lambda rows: pandas.DataFrame(rows).set_index("id"),
@@ -134,6 +136,28 @@ def test_scores_as_people_type_them(cell, number):
     assert read([{"item": "q", "score": cell}])[0][2] == number
 
 
+@pytest.mark.parametrize("cell", ["1,200.5", "1.200,5", "1 200,5", "1\u00a0200.5", "1'200.50"])
+def test_grouped_digits(cell):
+    assert read([{"item": "q", "score": cell}])[0][2] == 1200.5
+
+
+def test_tabs_joined_without_quoting_lose_no_row():
+    rows = [("a", '"Hi" he said', 1), ("b", '"open', 0), ("c", 'shut"', 1)]
+    lines = ["\t".join(map(str, row)) + "\n" for row in [("item", "text", "score"), *rows]]
+    assert read(saved("".join(lines))) == rows
+    with pytest.raises(InputError, match="row 2: a quote is not closed"):
+        read(saved('item\tscore\ttext\na\t1\t"cut sho'))
+
+
+def test_a_workbook_reads_as_it_is_shown():
+    book = openpyxl.Workbook()
+    for row in (["item", "text", "score"], [7, 0.07, 1]):
+        book.active.append(row)
+    book.active["A2"].number_format, book.active["B2"].number_format = "000", "0.0%"
+    book.save("shown.xlsx")
+    assert read("shown.xlsx") == [("007", "7%", 1)]
+
+
 def test_padding_is_dropped_but_indented_code_is_not():
     assert read(saved('item, text, score\nq, "a, b", 1\n')) == [("q", "a, b", 1)]
     assert read(saved("item,text,score\nq,    return 1,1\n")) == [("q", "    return 1", 1)]
@@ -180,7 +204,7 @@ def test_unclear_lists_are_refused_and_never_run(cell):
         ("item,score\na,#DIV/0!\n", "row 2: .*not a number"),
         ("item,score\na,inf\n", "row 2: .*not a number"),
         ("item,score,score\na,1,0\n", "row 1: 2 columns are named 'score'"),
-        ("item,points\na,1\n", "--column score=COLUMN"),
+        ("item,points\na,1\n", "has no 'score' column, only 'item', 'points'$"),
         ("item,score\né,1\n".encode() + b"\xe9,1\n", "row 3: is damaged"),
         ('{"item": 1, "score": 1}\n{"item": 2, "sco', "row 2: is not valid JSON"),
         ('{"item": 1, "score": 1}\n{}\n7\n', "row 3: is not a JSON object"),

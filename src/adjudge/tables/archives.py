@@ -7,11 +7,13 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 import zstandard
 
 from adjudge.core.errors import InputError
 from adjudge.tables import limits
+from adjudge.tables.decoding import seekable
 
 _ZSTD = 93
 _LOCAL_HEADER = struct.Struct("<26xHH")  # Ends with the lengths of the name and of the extra field.
@@ -33,9 +35,10 @@ _DAMAGE = (
 class Archive:
     def __init__(self, path: Path) -> None:
         self.path = path
-        with self._guarded(), zipfile.ZipFile(path) as archive:
+        self.open = seekable(path)
+        with self._guarded(), self.open() as file, zipfile.ZipFile(file) as archive:
             # A damaged directory can end early without zipfile noticing.
-            if _declared_members(path) not in (len(archive.infolist()), _TOO_MANY_TO_SAY):
+            if _declared_members(file) not in (len(archive.infolist()), _TOO_MANY_TO_SAY):
                 raise zipfile.BadZipFile
             # Of two members with one name, the last counts.
             self.members = {member.filename: member for member in archive.infolist()}
@@ -45,7 +48,7 @@ class Archive:
     def read(self, name: str) -> bytes:
         member = self.members[name]
         limits.check_document(f"{self.path}, {name}", member.file_size)
-        with self._guarded(), self.path.open("rb") as file:
+        with self._guarded(), self.open() as file:
             file.seek(member.header_offset)
             name_length, extra_length = _LOCAL_HEADER.unpack(file.read(_LOCAL_HEADER.size))
             file.seek(name_length + extra_length, os.SEEK_CUR)
@@ -62,10 +65,9 @@ class Archive:
             raise InputError(f"{self.path}: the ZIP archive is cut short or damaged") from None
 
 
-def _declared_members(path: Path) -> int:
-    with path.open("rb") as file:
-        file.seek(max(0, path.stat().st_size - _END_RECORD.size - _LONGEST_COMMENT))
-        tail = file.read()
+def _declared_members(file: IO[bytes]) -> int:
+    file.seek(max(0, file.seek(0, os.SEEK_END) - _END_RECORD.size - _LONGEST_COMMENT))
+    tail = file.read()
     return int(_END_RECORD.unpack_from(tail, tail.rindex(_END))[0])
 
 

@@ -13,7 +13,11 @@ _NO = ("false", "no", "n", "f", "fail", "failed", "incorrect", "wrong", "failure
 _WORDS = dict.fromkeys((*_YES, "✓", "✔", "✅"), 1.0) | dict.fromkeys((*_NO, "✗", "✘", "❌"), 0.0)
 _MISSING = {"", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "-", "–", "—"}
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?")
-_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")  # Or three decimals.
+# Marks that can only be grouping: spaces, a repeated mark, or one before the decimal mark.
+_GROUPED = re.compile(
+    r"[+-]?[1-9]\d{0,2}(?:(?=[ ']|([,.])\d{3}[,.])([,. '])\d{3})(?:\2\d{3})*(?:(?!\2)[,.]\d+)?"
+)
 # A spreadsheet runs text that starts so, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*[\t\r\n ]*[=+\-@]|'*[\t\r]")
 
@@ -51,7 +55,9 @@ def as_number(value: Any, decimal_comma: bool = False) -> float | None:
         return _WORDS[text]
     digits = text.removesuffix("%").removeprefix("$").strip()
     shown = one_line(str(value), 40)
-    if not decimal_comma and _THOUSANDS.fullmatch(digits):
+    if grouped := _GROUPED.fullmatch(digits):
+        digits = digits.replace(grouped[2], "")
+    elif not decimal_comma and THOUSANDS.fullmatch(digits):
         raise ValueError(f"is {shown!r}, where the comma may mark decimals or thousands")
     if not _NUMBER.fullmatch(digits) or math.isinf(number := float(digits.replace(",", "."))):
         raise ValueError(f"is {shown!r}, not a number")

@@ -5,8 +5,9 @@ import gzip
 import io
 import os
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO, cast
 
@@ -24,6 +25,19 @@ def read_text(path: str | os.PathLike[str]) -> str:
 def first_bytes(path: Path) -> bytes:
     with _unpacked(path) as file:
         return file.read(64)
+
+
+def seekable(path: Path) -> Callable[[], IO[bytes]]:
+    """Opens a file that is read out of order. One in gzip is first unpacked into memory."""
+    with _unpacked(path) as file:
+        if not isinstance(file, gzip.GzipFile):
+            return lambda: path.open("rb")
+        whole = io.BytesIO()
+        while chunk := file.read(limits.MEGABYTE):
+            whole.write(chunk)
+            limits.check_unpacked(path, path.stat().st_size, whole.tell())
+            limits.check_document(path, whole.tell())
+    return partial(io.BytesIO, whole.getvalue())
 
 
 class TextFile:

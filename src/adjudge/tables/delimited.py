@@ -15,6 +15,7 @@ from adjudge.tables.decoding import TextFile
 from adjudge.tables.records import HEADER_DEPTH, Fit, Numbered, Records, column_names, find_header
 
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*(\r\n?|\n)', re.IGNORECASE)
+_QUOTED = re.compile(r'"(?:[^"]++|"")*+"')
 
 
 def read_delimited(text: TextFile, fit: Fit, header: Sequence[str] | None) -> Records:
@@ -37,10 +38,12 @@ def read_delimited(text: TextFile, fit: Fit, header: Sequence[str] | None) -> Re
         delimiter = max(heads, key=lambda mark: len(heads[mark][0]) == len(header))
         above = 0
 
-    def cells(padded: bool) -> Iterator[tuple[int, list[str]]]:
-        return islice(_cells(text, delimiter, padded, bool(declared)), above, None)
-
     first = heads[delimiter][above]
+    quoted = delimiter != "\t" or not _has_bare_quotes(text, len(first), above + bool(declared))
+
+    def cells(padded: bool) -> Iterator[tuple[int, list[str]]]:
+        return islice(_cells(text, delimiter, padded, bool(declared), quoted), above, None)
+
     # Spaces after a separator are padding only if the header has them: code may start with some.
     padded = header is None and len(first) > 1 and all(cell[:1] == " " for cell in first[1:])
     if header is None:
@@ -74,14 +77,33 @@ def _head(start: str, delimiter: str) -> list[list[str]]:
     return []
 
 
+def _has_bare_quotes(text: TextFile, width: int, above: int) -> bool:
+    """Whether cells were joined by tabs as they stood: each line is a row, whatever its quotes."""
+    bare = False
+    with text.open(newline=None) as file:
+        for line in islice(filter(str.strip, file), above, None):
+            if line.count("\t") != width - 1:
+                return False
+            if '"' in line and line.endswith("\n"):  # Or else the file may be cut in a quoted cell.
+                opened = (cell for cell in line[:-1].split("\t") if cell.startswith('"'))
+                bare |= not all(map(_QUOTED.fullmatch, opened))
+    return bare and width > 1
+
+
 def _cells(
-    text: TextFile, delimiter: str, padded: bool, declared: bool
+    text: TextFile, delimiter: str, padded: bool, declared: bool, quoted: bool
 ) -> Iterator[tuple[int, list[str]]]:
     """The rows that are not blank, each with the line on which it starts."""
     with text.open(newline="") as file:
         if declared:
             file.readline()
-        reader = csv.reader(file, delimiter=delimiter, skipinitialspace=padded, strict=True)
+        reader = csv.reader(
+            file,
+            delimiter=delimiter,
+            quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+            skipinitialspace=padded,
+            strict=True,
+        )
         line = 1 + declared
         try:
             for row in reader:

@@ -1,18 +1,21 @@
 """Reads and writes Parquet, which needs pyarrow."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from adjudge.core.errors import InputError, missing_extra
 from adjudge.tables import limits
 from adjudge.tables.cells import as_text
+from adjudge.tables.decoding import seekable
 from adjudge.tables.records import Numbered, Records, column_names
 
 
 def read_parquet(path: Path) -> Records:
-    with _opened(path) as file:
+    opener = seekable(path)
+    with _opened(path, opener) as file:
         header = file.schema_arrow.names
         groups = map(file.metadata.row_group, range(file.num_row_groups))
         unpacked = sum(group.total_byte_size for group in groups)
@@ -20,7 +23,7 @@ def read_parquet(path: Path) -> Records:
 
     def rows(names: list[str]) -> Numbered:
         line = 0
-        with _opened(path) as file:
+        with _opened(path, opener) as file:
             for batch in file.iter_batches(batch_size=4096):
                 for row in zip(*(column.to_pylist() for column in batch.columns), strict=True):
                     line += 1
@@ -53,10 +56,12 @@ def _arrow() -> Any:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Any]:
+def _opened(path: Path, opener: Callable[[], IO[bytes]]) -> Iterator[Any]:
     arrow = _arrow()
     try:
-        with arrow.parquet.ParquetFile(path, page_checksum_verification=True) as file:
+        with opener() as raw:  # pyarrow's threads do better without a Python file.
+            source = arrow.BufferReader(raw.getvalue()) if isinstance(raw, BytesIO) else path
+        with arrow.parquet.ParquetFile(source, page_checksum_verification=True) as file:
             yield file
     except (arrow.ArrowException, OSError, ValueError):
         raise InputError(f"{path}: the Parquet file is cut short or damaged") from None

@@ -2,9 +2,10 @@
 
 import ast
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from msgspec import Struct
@@ -90,15 +91,14 @@ class Table:
     def rows(self) -> Iterator[Row]:
         return self._start()
 
-    def lacks(self, field: str, hint: str = "") -> InputError:
+    def lacks(self, field: str, hint: str = "", mappable: bool = True) -> InputError:
         names = some((repr(one_line(self.origins.get(c, c), 30)) for c in self.columns), 12)
-        return InputError(
-            f"{self.name}: has no {field!r} column, only {names}; "
-            f"name it with --column {field}=COLUMN{hint}"
-        )
+        remedy = f"; name it with --column {field}=COLUMN{hint}" if mappable else ""
+        return InputError(f"{self.name}: has no {field!r} column, only {names}{remedy}")
 
 
-def folded(name: object) -> str:
+@lru_cache(maxsize=4096, typed=True)
+def folded(name: Hashable) -> str:
     """A column's name without regard to letter case, spaces, hyphens and underscores."""
     return re.sub(r"[\s_\-\ufeff\u200b]+", "", str(name).casefold())
 
@@ -114,8 +114,9 @@ def read_table(
     """Opens a table.
 
     `fields` gives each wanted column's other usual names, best first; `columns` is the user's own
-    mapping from a field to a column, or to several joined by `+`. Other columns keep their names.
-    `header` names the columns of a file that has no header row.
+    mapping from a field to a column, or to several joined by `+`. It is None where the user cannot
+    give one. Other columns keep their names. `header` names the columns of a file that has no
+    header row.
     """
     wanted: dict[str, Sequence[str]] = {**dict.fromkeys(required, ()), **(fields or {})}
     chosen = dict(columns or {})
@@ -156,7 +157,7 @@ def read_table(
     table = Table(records.name, [*names, *joined], origins, rows)
     for field in required:
         if field not in origins:
-            raise table.lacks(field)
+            raise table.lacks(field, mappable=columns is not None)
     return table
 
 

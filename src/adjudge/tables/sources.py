@@ -105,8 +105,11 @@ def _rows_within(name: str, document: Mapping[Any, Any], fit: Fit) -> Sequence[A
             raise InputError(f"{name}: its columns differ in length")
         return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
     if values and all(isinstance(value, Mapping) for value in values):
+        index = dict.fromkeys(key for value in values for key in value)
         if fit(document) > fit(values[0]):
-            index = dict.fromkeys(key for value in values for key in value)
             return [{column: cells.get(key) for column, cells in document.items()} for key in index]
+        # Scores by system and then by id: ids are numbers, or outnumber the systems.
+        if not fit(index) and (len(index) > len(document) or "".join(map(str, index)).isdigit()):
+            return [{"id": i} | {name: by.get(i) for name, by in document.items()} for i in index]
         return [{"id": key, **row} for key, row in document.items()]
     return [document]

@@ -1,9 +1,11 @@
 """Reads Excel workbooks."""
 
+import re
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from datetime import datetime, time
+from decimal import Decimal
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -15,11 +17,14 @@ from adjudge.tables.archives import Archive
 from adjudge.tables.cells import as_label
 from adjudge.tables.records import HEADER_DEPTH, Fit, Numbered, Records, column_names, find_header
 
+_PERCENT = re.compile(r"[#0.,]+(\\? )?%")
+
 
 def read_workbook(path: Path, fit: Fit, header: Sequence[str] | None) -> Records:
-    if "xl/workbook.xml" not in Archive(path).members:
+    archive = Archive(path)
+    if "xl/workbook.xml" not in archive.members:
         raise InputError(f"{path}: is a ZIP archive but not an .xlsx workbook; unpack it first")
-    with _opened(path) as book:
+    with _opened(archive) as book:
         heads = {
             sheet.title: head
             for sheet in book.worksheets
@@ -41,7 +46,7 @@ def read_workbook(path: Path, fit: Fit, header: Sequence[str] | None) -> Records
     columns = list(header or column_names(str(path), *heads[title][above]))
 
     def rows(names: list[str]) -> Numbered:
-        with _opened(path) as book:
+        with _opened(archive) as book:
             for line, row in islice(_cells(book[title]), 0 if header else above + 1, None):
                 yield line, dict(zip(names, row, strict=False))
 
@@ -49,23 +54,32 @@ def read_workbook(path: Path, fit: Fit, header: Sequence[str] | None) -> Records
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Any]:
+def _opened(archive: Archive) -> Iterator[Any]:
     try:
-        with path.open("rb") as file:
+        with archive.open() as file:
             with warnings.catch_warnings(action="ignore"):  # About styles, which are not read.
                 book = openpyxl.load_workbook(file, read_only=True, data_only=True)
             with closing(book):
                 yield book
     except Exception as error:  # openpyxl lets through whatever its parsers raise.
-        raise InputError(f"{path}: the workbook is cut short or damaged") from error
+        raise InputError(f"{archive.path}: the workbook is cut short or damaged") from error
 
 
 def _cells(sheet: Any) -> Iterator[tuple[int, list[Any]]]:
     sheet.reset_dimensions()  # Some writers understate them, which would drop rows.
-    for line, row in enumerate(sheet.iter_rows(values_only=True), 1):
-        if any(as_label(cell) for cell in row):
-            yield line, [_without_midnight(cell) for cell in row]
+    for line, row in enumerate(sheet.iter_rows(), 1):
+        if any(as_label(cell.value) for cell in row):
+            yield line, list(map(_as_shown, row))
 
 
-def _without_midnight(cell: Any) -> Any:
-    return cell.date() if isinstance(cell, datetime) and cell.time() == time() else cell
+def _as_shown(cell: Any) -> Any:
+    """The value, with as much of its format as changes its meaning: `50%`, `007`, a bare date."""
+    value = cell.value
+    if isinstance(value, datetime) and value.time() == time():
+        return value.date()
+    if type(value) in (int, float) and (shown := cell.number_format) != "General":
+        if _PERCENT.match(shown):
+            return f"{Decimal(str(value)).scaleb(2):f}%"
+        if type(value) is int and shown.startswith("00") and not shown.strip("0"):
+            return str(value).zfill(len(shown))
+    return value
