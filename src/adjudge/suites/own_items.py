@@ -1,40 +1,48 @@
 """The user's own items, from a table."""
 
 import os
-import re
 from collections.abc import Mapping
+from itertools import product, takewhile
 from pathlib import Path
-from string import ascii_uppercase
+from string import ascii_lowercase, ascii_uppercase
 from typing import Any
+
+from msgspec import structs
 
 from adjudge.core.errors import InputError
 from adjudge.core.items import Item
+from adjudge.core.text import one_line
+from adjudge.suites.own_keys import is_number, letters, numbers, target_in
 from adjudge.suites.suite import Suite
 from adjudge.tables import Row, TableSource, read_table
+from adjudge.tables.reader import folded
 
 _FIELDS = {
     "id": ("item", "item_id", "task_id", "question_id", "unique_id"),
     "input": ("question", "prompt", "problem", "query", "instruction"),
-    "target": ("answer", "expected", "expected_answer", "gold", "reference", "label", "ideal"),
+    "target": (
+        *("expected", "expected_answer", "expected_output", "correct_answer", "gold_answer"),
+        *("answer", "answer_key", "gold", "ground_truth", "reference", "ideal", "label"),
+    ),
     "choices": ("options",),
-    "cluster": (),
+    "cluster": ("cluster_id",),
     "tests": ("test", "test_list"),
     "entry_point": (),
     "setup": ("test_setup_code",),
     "time_limit": (),
 }
-_PLAIN_NUMBER = re.compile(r"[-+]?[$€£]?\d[\d,]*(\.\d+)?%?")
 
 
 class OwnItems(Suite):
     def __init__(self, source: TableSource, columns: Mapping[str, str] | None = None) -> None:
-        table = read_table(source, _FIELDS, required=["input"], columns=columns)
-        lettered = [] if "choices" in table.columns else _option_columns(table.columns)
+        table = read_table(source, _FIELDS, required=["input"], columns=columns or {})
+        rows = list(table.rows)
+        lettered = [] if "choices" in table.columns else _option_columns(table.columns, rows)
         tags = [column for column in table.columns if column not in (*_FIELDS, *lettered)]
         self._table = table.name
         self._rows: dict[str, int] = {}
         items = []
-        for number, row in enumerate(table.rows):
+        for number, row in enumerate(rows):
             item_id = _id(row) if "id" in table.columns else str(number)
             if item_id in self._rows:
                 raise row.error(f"the id {item_id!r} is also that of row {self._rows[item_id]}")
@@ -44,7 +52,9 @@ class OwnItems(Suite):
             raise InputError(f"{table.name}: has no items")
         is_file = isinstance(source, str | os.PathLike)
         name = Path(table.name.removesuffix(".gz")).stem if is_file else "items"
-        super().__init__(name, items, grader=_evident_grader(items))
+        grader, warnings = _evident_grader(rows, items)
+        super().__init__(name, _settled(rows, items, grader), grader=grader)
+        self.warnings += warnings
 
     def origin(self, item: Item) -> str:
         return f"{self._table}, row {row}" if (row := self._rows.get(item.id)) else self._table
@@ -56,22 +66,33 @@ def _id(row: Row) -> str:
     return label
 
 
-def _option_columns(columns: list[str]) -> list[str]:
-    """Columns A, B, C, ..., which is how a spreadsheet holds options."""
-    by_letter = {re.sub(r"^(OPTION|CHOICE)[ _]?", "", name.upper()): name for name in columns}
-    found = []
-    for letter in ascii_uppercase:
-        if letter not in by_letter:
-            break
-        found.append(by_letter[letter])
-    return found if len(found) > 2 else []
+def _option_columns(columns: list[str], rows: list[Row]) -> list[str]:
+    """Columns A, B, C, ... or option 1, 2, 3, ..., which is how a spreadsheet holds options."""
+    by_name = {folded(name): name for name in columns}
+    digits = [str(number) for number in range(len(ascii_lowercase) + 1)]
+    series = product(("option", "choice"), (ascii_lowercase, digits, digits[1:]))
+    # Two columns `a` and `b` may also be the operands of a sum.
+    keyed = all(row.label("target") in ("A", "B") for row in rows)
+    for prefix, marks in (*series, ("", ascii_lowercase)):
+        found = [by_name[n] for n in takewhile(by_name.get, (prefix + mark for mark in marks))]
+        if len(found) > 2 or (len(found) == 2 and (prefix or keyed)):
+            return found
+    return []
+
+
+def _question(row: Row) -> str:
+    match row.values.get("input"):
+        case [{"role": "user", "content": str(question)}]:
+            return question
+        case [{"role": _}, *_]:
+            raise row.error(
+                "the input is a conversation; give the question alone, and the system message "
+                "with --system-prompt"
+            )
+    return row.required("input")
 
 
 def _item(item_id: str, row: Row, lettered: list[str], tags: list[str]) -> Item:
-    choices = _choices(row, lettered)
-    target = row.text("target")
-    if choices and target is not None:
-        target = _letter(row, target.strip(), choices)
     extra: dict[str, Any] = {
         name: text for name in ("entry_point", "setup") if (text := row.text(name))
     }
@@ -81,9 +102,8 @@ def _item(item_id: str, row: Row, lettered: list[str], tags: list[str]) -> Item:
     if (seconds := row.number("time_limit")) is not None:
         extra["time_limit"] = seconds
     given_tags = {tag: text for tag in tags if (text := row.label(tag)) is not None}
-    return Item(
-        item_id, row.required("input"), target, choices, given_tags, row.label("cluster"), extra
-    )
+    target, choices = target_in(row), _choices(row, lettered)
+    return Item(item_id, _question(row), target, choices, given_tags, row.label("cluster"), extra)
 
 
 def _choices(row: Row, lettered: list[str]) -> tuple[str, ...]:
@@ -97,31 +117,38 @@ def _choices(row: Row, lettered: list[str]) -> tuple[str, ...]:
     return tuple(choices)
 
 
-def _letter(row: Row, target: str, choices: tuple[str, ...]) -> str:
-    letters = list(ascii_uppercase[: len(choices)])
-    if target in letters:
-        return target
-    for same in (str.strip, lambda text: text.strip().casefold()):
-        matches = [
-            a for a, text in zip(letters, choices, strict=True) if same(text) == same(target)
-        ]
-        if len(matches) == 1:
-            return matches[0]
-    if (bare := target.strip("().").upper()) in letters:
-        return bare
-    why = "; a position could count from 0 or 1" if target.isdigit() else ""
-    raise row.error(
-        f"the target {target!r} is neither a letter from A to {letters[-1]} "
-        f"nor one option's text{why}"
-    )
+def _settled(rows: list[Row], items: list[Item], grader: str | None) -> list[Item]:
+    """The items, with a letter as the target of each that has options, and numbers made plain."""
+    keyed = {
+        item.id: (row, item.target, item.choices)
+        for row, item in zip(rows, items, strict=True)
+        if item.target is not None and (item.choices or grader == "number")
+    }
+    cells = list(keyed.values())
+    settled = numbers([cell[:2] for cell in cells]) if grader == "number" else letters(cells)
+    keys = dict(zip(keyed, settled, strict=True))
+    return [structs.replace(item, target=keys.get(item.id, item.target)) for item in items]
 
 
-def _evident_grader(items: list[Item]) -> str | None:
+def _evident_grader(rows: list[Row], items: list[Item]) -> tuple[str | None, list[str]]:
+    """The grader, and warnings about that choice."""
     if all("tests" in item.extra for item in items):
-        return "code"
+        return "code", []
     if all(item.choices for item in items):
-        return "choice"
-    targets = [item.target.strip() for item in items if item.target is not None]
-    if targets and not any(item.choices for item in items):
-        return "number" if all(map(_PLAIN_NUMBER.fullmatch, targets)) else "exact"
-    return None
+        return "choice", []
+    keyed = [(row, i.target.strip()) for row, i in zip(rows, items, strict=True) if i.target]
+    # Several targets may be alternatives, or one answer of several parts.
+    listed = any(isinstance(cell := row.values.get("target"), list) and cell[1:] for row in rows)
+    if not keyed or listed or any(item.choices for item in items):
+        return None, []
+    odd = [(row, target) for row, target in keyed if not is_number(target)]
+    if not odd:
+        return "number", []
+    if 4 * len(odd) > len(keyed):
+        return "exact", []
+    row, target = odd[0]
+    cause = (
+        f"the target {one_line(target, 40)!r} is not a number, as most are, so without --grader "
+        "every reply must equal its target exactly"
+    )
+    return "exact", [str(row.error(cause))]
