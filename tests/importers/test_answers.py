@@ -32,6 +32,47 @@ def test_a_question_inside_a_template_confirms_its_id():
     assert answers(rows) == [("system", "1", 0, "2")]
 
 
+def subjects(*names):
+    return [Item(f"{name}/{n}", "?", tags={"subject": name}) for name in names for n in (0, 1)]
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        *({"item": f"world_law{mark}1"} for mark in ("/", "-", "_", ":", "_test_")),
+        {"item": "mmlu_world_law_1"},
+        {"subject": "World Law", "item": 1},
+    ],
+)
+def test_a_row_number_within_a_subject(row):
+    found = answers([{**row, "response": "A"}], subjects("art", "world_law"))
+    assert found == [("system", "world_law/1", 0, "A")]
+
+
+def test_a_bare_number_needs_one_subject():
+    row = {"item": 1, "response": "A"}
+    assert answers([row], subjects("art"))[0][1] == "art/1"
+    for given, names in ((row, ["art", "law"]), ({**row, "subject": "law"}, ["art"])):
+        with pytest.raises(InputError, match="the suite has no item"):
+            answers([given], subjects(*names))
+
+
+def test_the_reply_is_taken_from_a_saved_completion_or_conversation():
+    message = {"role": "assistant", "content": "2"}
+    saved = [{"choices": [{"message": message}], "created": 17}, [{"role": "user"}, message]]
+    assert [a[3] for a in answers([{"id": 1, "response": one} for one in saved])] == ["2", "2"]
+
+
+def test_a_call_that_failed_is_not_a_wrong_answer():
+    rows = [{"error": "429"}, {"status": "timeout"}, {"error": "None"}]
+    found = load_answers([{"id": 1, "response": "", **row} for row in rows], ITEMS).attempts
+    assert [(a.status, a.note) for a in found] == [
+        ("error", "429"),
+        ("error", "timeout"),
+        ("ok", None),
+    ]
+
+
 def test_evalplus_names_mbpp_tasks_its_own_way():
     assert answers([{"task_id": "Mbpp/2", "solution": "pass"}]) == [("system", "2", 0, "pass")]
 

@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 import adjudge
 from adjudge.core.attempts import OPEN
 from adjudge.core.results import ItemInfo, Outcome, Results, Scale, SystemResults
+from adjudge.graders.judges.standing import judged
 from adjudge.importers.loading import load_results
 
 from support.command import cli
@@ -105,8 +107,22 @@ def test_answers_that_wait_for_a_judge_stay_so():
     waiting = {"q": [Outcome(0, None, category=OPEN), Outcome(1, None, "truncated", category=OPEN)]}
     system = SystemResults("m", items={"q": ItemInfo()}, open_ended=waiting)
     adjudge.export(Results([system]), to="out.csv")
-    (back,) = load_results("out.csv").systems
-    assert (back.open_ended, back.outcomes) == (waiting, {})
+    loaded = load_results("out.csv")
+    assert (loaded.systems[0].open_ended, loaded.systems[0].outcomes) == (waiting, {})
+    assert "leaves out 1 open-ended item" in loaded.warnings[0]
+
+
+def test_a_gate_on_the_export_knows_of_the_judge():
+    row = {"model": "m", "judgment": "", "score": 10, "judge": ["gpt-4"]}
+    lines = (json.dumps({"question_id": number, **row}) for number in range(40))
+    Path("single.jsonl").write_text("\n".join(lines))
+    adjudge.export("single.jsonl", to="out.csv")
+    Path("plan.toml").write_text(
+        '[suites.s]\nresults = "out.csv"\n[[gates]]\nsuite = "s"\nat_least = 5\n'
+    )
+    ended = cli("gate", "plan.toml", "--json")
+    assert ended.status == 3 and "judge" in ended.json["gates"][0]["reason"]
+    assert judged(load_results("out.csv").systems[0]).judges == ["gpt-4"]
 
 
 @pytest.mark.parametrize(("to", "message"), [("a.xlsx", "must end in"), ("in.csv", "overwritten")])

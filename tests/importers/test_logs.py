@@ -99,10 +99,30 @@ def test_old_lm_eval_logs_do_not_name_their_filters():
 
 def test_two_logs_of_one_model_compare():
     shutil.copy(INSPECT, "old.eval")
-    shutil.copy(INSPECT, "new")
+    Path("new").write_bytes(gzip.compress(INSPECT.read_bytes()))
     comparison = cli("compare", "old.eval", "new", "--json").json["comparison"]
     assert comparison["baseline"].endswith("p70 (old)")
     assert (comparison["items"], comparison["difference"]["value"]) == (12, 0)
+
+
+def test_a_folder_of_one_models_tasks_is_one_system():
+    log = json.loads(TWO_SCORERS.read_text())
+    for folder, tasks in (("old", "ab"), ("new", "ab"), ("again", "aa")):
+        Path(folder).mkdir()
+        for number, task in enumerate(tasks):
+            saved({**log, "eval": {**log["eval"], "task": task}}, f"{folder}/{number}.json")
+    comparison = cli("compare", "old", "new", "--json").json["comparison"]
+    assert comparison["baseline"].endswith(" (old)")
+    assert comparison["items"] == 2 * len(only(TWO_SCORERS).scores())
+    assert len(load_results("again").systems) == 2
+
+
+def test_a_tau_bench_episode_that_raised_has_no_score():
+    infos = [{"error": "down", "traceback": "..."}, {}]
+    rows = [{"task_id": n, "reward": 0.0, "traj": [], "info": i} for n, i in enumerate(infos)]
+    results = load_results(saved(rows))
+    assert (results.systems[0].scores(), results.systems[0].unscored()) == ({"1": [0]}, 1)
+    assert "1 episode raised" in results.warnings[0]
 
 
 def test_two_tools_pair_by_question_though_they_number_from_1_and_0():

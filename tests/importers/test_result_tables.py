@@ -107,6 +107,26 @@ def test_a_system_spelt_in_two_ways_is_pointed_out():
     assert "'old' and 'OLD' are read as two systems" in results.warnings[0]
 
 
+@pytest.mark.parametrize(
+    ("table", "warning"),
+    [
+        ("id,question,score / 1,Why so?,1 / 2,Why so?,0", "--column item=question"),
+        ("id,score,error / 1,0,rate limit / 2,0,None / 3,1,", "1 score of 0 came with an 'error'"),
+        ("id,old,new,Average / 1,1,0,0.5", "each of 'old', 'new' is read"),
+    ],
+)
+def test_doubts_are_voiced(table, warning):
+    (found,) = load_results(saved(table)).warnings
+    assert warning in found
+
+
+def test_scores_by_system_and_by_item_are_not_transposed():
+    by_system = {"old": {"x": 1, "y": 0, "z": 0}, "new": {"x": 1, "y": 1, "z": 0}}
+    by_item = {item: {name: by_system[name][item] for name in by_system} for item in "xyz"}
+    for table in (by_system, by_item):
+        assert load_results(table).system("new").scores() == {"x": [1], "y": [1], "z": [0]}
+
+
 def test_texts_are_kept():
     table = saved("id,question,gold,output,score / q,Two and two?,4,five,0")
     text = load_results(table).systems[0].text("q")

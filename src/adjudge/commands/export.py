@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from adjudge.core.errors import InputError
-from adjudge.importers.exporting import Export, export_columns, export_rows
+from adjudge.importers.exporting import Export, export_columns, export_losses, export_rows
 from adjudge.importers.loading import load_results
 from adjudge.importers.options import ReadOptions, Source
 from adjudge.tables.writer import check_writable, write_table
@@ -31,7 +31,11 @@ def export(
     kept: list[dict[str, Any]] | None = None
     if path is None:
         kept = [{column: row.get(column) for column in columns} for row in rows]
-    elif any(Path(system.source).resolve() == path.resolve() for system in loaded.systems):
+    elif path.resolve() in {
+        Path(read).resolve()
+        for read in (*results, *(system.source for system in loaded.systems))
+        if isinstance(read, str | os.PathLike)
+    }:
         raise InputError(f"{path}: is being read, and would be overwritten; choose another name")
     return Export(
         to=None if path is None else str(path),
@@ -39,5 +43,5 @@ def export(
         systems=[system.name for system in loaded.systems],
         columns=columns,
         rows=kept,
-        warnings=loaded.warnings,
+        warnings=[*loaded.warnings, *export_losses(loaded)],
     )

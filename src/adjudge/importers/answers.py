@@ -20,7 +20,7 @@ from adjudge.importers.matching import Matcher
 from adjudge.importers.options import Source
 from adjudge.importers.recognition import Found, recognise
 from adjudge.importers.runs import read_run, run_attempts
-from adjudge.importers.systems import distinct_names
+from adjudge.importers.systems import distinct_names, respelt
 from adjudge.importers.table_answers import AnswerTable
 
 # Starts afresh on each call.
@@ -50,7 +50,7 @@ def load_answers(
         parts.append((str(run), partial(run_attempts, run)))
     tasks: dict[object, list[Log]] = {}
     for log in found.logs:
-        tasks.setdefault(log.run or id(log), []).append(log)
+        tasks.setdefault(log.whole, []).append(log)
         warnings += log.warnings
     parts += [(str(logs[0].path), partial(_from_logs, logs, matcher)) for logs in tasks.values()]
     for table in (AnswerTable(file, columns) for file in found.tables):
@@ -65,6 +65,7 @@ def load_answers(
             names[attempt.system] = None
             empty += attempt.status == "ok" and not attempt.response and not attempt.transcript
         systems += [(place, name) for name in names]
+        warnings += [f"{where}: {doubt}" for doubt in respelt(names)]
         if empty:
             warnings.append(f"{where}: {count(empty, 'empty response')} will count as unanswered")
     if not systems:
@@ -141,6 +142,7 @@ def _from_table(table: AnswerTable, matcher: Matcher) -> Iterator[Attempt]:
         if given is None and matcher.has(label := row.label("input")):
             given, question = label, None  # A column named `question` that holds ids.
         try:
-            yield trials.attempt(system, matcher.find(given, question), entry)
+            item = matcher.find(matcher.within(row.label("subject"), given), question)
+            yield trials.attempt(system, item, entry)
         except LookupError as error:
             raise row.error(str(error)) from None

@@ -21,13 +21,14 @@ SCORE = (
 )
 RESPONSE = (
     *("completion", "output", "model_response", "model_output", "model_outputs", "model_answer"),
-    *("generated_text", "generation", "reply"),
+    *("generated_text", "generation", "reply", "responses", "completions"),
 )
 # In a wide table, these describe the item and are not systems.
 _DESCRIPTIVE = {
     *("category", "subject", "topic", "type", "level", "difficulty", "language", "split", "source"),
     *("year", "date", "length", "weight", "n", "tags", "notes", "comment", "choices", "options"),
-    *("answer", "label", "index", "unnamed:0", "column1"),
+    *("answer", "label", "index", "unnamed:0", "column1", "#", "no", "no.", "row", "tokens"),
+    *("average", "avg", "mean", "total", "sum", "difference", "diff", "delta"),
 }
 PENDING = "pending"
 TAG_PREFIX, AXIS_PREFIX = "tag:", "axis:"
@@ -72,6 +73,11 @@ def status_in(row: Row) -> Any:
     """One of adjudge's statuses or `pending`. Other words, such as `done`, say nothing."""
     label = row.label("status")
     return label and (_STATUS_OF.get(label) or _STATUS_OF.get(folded(label)))
+
+
+def names_a_failure(error: str | None) -> bool:
+    """Whether the cell of an `error` column says that there was one."""
+    return folded(error) not in ("", "none", "null", "nan", "na", "n/a", "false", "no", "0", "{}")
 
 
 def trial_in(row: Row, labels: dict[str, int]) -> int | None:

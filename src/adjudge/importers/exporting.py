@@ -5,8 +5,10 @@ from typing import Any
 
 from adjudge.core.results import ItemInfo, ItemText, Outcome, Results, SystemResults
 from adjudge.core.summary import Summary
+from adjudge.graders.judges.standing import judged
 from adjudge.importers import columns as usual
 from adjudge.importers.table_layout import FIELDS, TRIAL_COUNTS
+from adjudge.tables.cells import as_text
 from adjudge.tables.reader import folded
 
 _ALWAYS = ("system", "item", "trial", "score", "status")
@@ -63,13 +65,26 @@ def _filled(**cells: Any) -> dict[str, Any]:
     return {column: cell for column, cell in cells.items() if cell is not None}
 
 
+def export_losses(results: Results) -> Iterator[str]:
+    for system in results.systems:
+        if (judge := judged(system)) and judge.corrected:
+            yield (
+                f"{system.name}: the table has the judge's own scores, without the correction by "
+                "human labels; give a gate the run itself"
+            )
+
+
 def _about_system(system: SystemResults) -> dict[str, Any]:
+    judge = judged(system)
     return {
         "suite": system.suite,
         "score_scale": system.scale and f"{system.scale.low:.15g} to {system.scale.high:.15g}",
         "pass_mark": _on_scale(system, system.pass_mark),
         "not_attempted": system.not_attempted or None,
         "largest_cluster": None if system.stopping_order is None else system.largest_cluster,
+        "judged_as": judge and judge.kind,
+        "judge_names": judge and as_text(judge.judges),
+        "judge_standing": judge and judge.standing,
     }
 
 

@@ -26,15 +26,17 @@ def results_from_logs(logs: Sequence[Log], scoring: Scoring) -> Results:
     results = Results([])
     runs: dict[object, list[SystemResults]] = {}
     unscored = []
-    tasks_of = Counter(log.run or id(log) for log in logs)
+    tasks_of = Counter(log.whole for log in logs)
     for log in logs:
-        run = log.run or id(log)
+        run = log.whole
         try:
             system = _system(log, scoring, log.system if tasks_of[run] > 1 else log.path)
         except NoResults as error:
             unscored.append(error)
         else:
             runs.setdefault(run, []).append(system)
+            if log.run and tasks_of[run] > 1:
+                system.source = log.run
             results.warnings += log.warnings
             if log.judged:
                 system.settings |= as_setting(log.judged)

@@ -59,7 +59,7 @@ class Entry(Struct, kw_only=True):
 class Log:
     """One system on one task. Its first scorer is the default.
 
-    `scale` is None where the format leaves it open. Logs with one `run` are tasks of one system.
+    `scale` is None where the format leaves it open. A system's logs with one `run` are its tasks.
     """
 
     system: str
@@ -72,6 +72,11 @@ class Log:
     not_attempted: int = 0
     warnings: list[str] = field(default_factory=list)
     judged: Judged | None = None
+
+    @property
+    def whole(self) -> object:
+        """The same for all the logs that make up one system."""
+        return (self.run, self.system) if self.run else id(self)
 
 
 def name_from(path: Path) -> str:

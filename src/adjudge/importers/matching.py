@@ -8,9 +8,12 @@ from functools import cached_property
 from adjudge.core.errors import some
 from adjudge.core.items import Item, question_hash
 from adjudge.core.text import one_line
+from adjudge.tables.reader import folded
 
 # As EvalPlus names MBPP's tasks, and as a frame with a gap writes whole numbers.
 _RESPELT = re.compile(r"(?:Mbpp/)?(\d+)(?:\.0)?")
+# A group and a number within it, as in `anatomy/0`, `anatomy-0` or `mmlu_anatomy_test_0`.
+_NUMBERED = re.compile(r"(?:mmlu[/_:-])?(.+?)(?:[/_:-]test)?[/_:#. -](\d{1,9})", re.IGNORECASE)
 
 
 class Matcher:
@@ -27,6 +30,31 @@ class Matcher:
         for item in self._items.values():
             alike.setdefault(question_hash(item.input), []).append(item)
         return alike
+
+    @cached_property
+    def _by_group(self) -> dict[str, dict[int, Item]]:
+        """Empty unless every id is a group and a number, and no two are alike."""
+        groups: dict[str, dict[int, Item]] = {}
+        for item in self._items.values():
+            parts = _NUMBERED.fullmatch(item.id)
+            if parts is None or not any(map(str.isalpha, parts[1])):
+                return {}
+            if groups.setdefault(folded(parts[1]), {}).setdefault(int(parts[2]), item) is not item:
+                return {}
+        return groups
+
+    def within(self, subject: str | None, given: str | None) -> str | None:
+        """The id meant by a bare number, where the suite counts within each subject."""
+        number = _RESPELT.fullmatch(given or "")
+        return f"{subject}/{number[1]}" if subject and number and self._counts_by_subject else given
+
+    @cached_property
+    def _counts_by_subject(self) -> bool:
+        return bool(self._by_group) and all(
+            folded(item.tags.get("subject")) == group
+            for group, items in self._by_group.items()
+            for item in items.values()
+        )
 
     def find(self, given: str | None, question: str | None, choices: Sequence[str] = ()) -> str:
         """The item with this question, if it is known; else the one with the id `given`."""
@@ -59,9 +87,14 @@ class Matcher:
         return self._with_id(given) is not None
 
     def _with_id(self, given: str | None) -> Item | None:
-        if given not in self._items and (number := _RESPELT.fullmatch(given or "")):
-            given = number[1]
-        return self._items.get(given or "")
+        if given is None or given in self._items:
+            return self._items.get(given or "")
+        if number := _RESPELT.fullmatch(given):
+            if len(self._by_group) != 1 or not given[0].isdigit():
+                return self._items.get(number[1])
+            given = f"{next(iter(self._by_group))}/{number[1]}"
+        parts = _NUMBERED.fullmatch(given)
+        return parts and self._by_group.get(folded(parts[1]), {}).get(int(parts[2]))
 
     def _claim(self, given: str | None, alike: list[Item]) -> str:
         """Of items that ask the same, a different one for each of the log's ids."""

@@ -117,6 +117,7 @@ def _search(folder: Path) -> Found:
         found.runs += one.runs
         found.logs += [log for log in one.logs if log.path not in known]
         found.tables += [path] if one.tables else []
+    _join_tasks(found.logs)
     if found.tables and (found.runs or found.logs):
         names = some(Path(str(path)).name for path in found.tables)
         found.warnings.append(
@@ -127,6 +128,18 @@ def _search(folder: Path) -> Found:
         why = f"; {found.warnings[0]}" if found.warnings else ""
         raise InputError(f"{folder}: holds no run, log or table{why}")
     return found
+
+
+def _join_tasks(logs: list[Log]) -> None:
+    """One model's logs that lie side by side, each of another task, are one run."""
+    neighbours: dict[tuple[Path, str], list[Log]] = {}
+    for log in logs:
+        if log.suite and not log.run:
+            neighbours.setdefault((log.path.parent, log.system), []).append(log)
+    for (folder, _), tasks in neighbours.items():
+        if len({log.suite for log in tasks}) == len(tasks):
+            for log in tasks:
+                log.run = str(folder)
 
 
 def _candidates(folder: Path) -> Iterator[Path]:

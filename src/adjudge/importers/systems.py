@@ -1,7 +1,8 @@
 """Joins the tasks of one system, and tells systems of one name apart."""
 
+import unicodedata
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -10,6 +11,7 @@ from msgspec import structs
 
 from adjudge.core.results import ItemInfo, ItemText, SystemResults
 from adjudge.importers.logs import name_from
+from adjudge.tables.reader import folded
 
 
 def join_suites(parts: Sequence[SystemResults], tag: str, prefixed: bool) -> SystemResults:
@@ -33,12 +35,22 @@ def join_suites(parts: Sequence[SystemResults], tag: str, prefixed: bool) -> Sys
         joined.open_ended |= {prefix + item: trials for item, trials in part.open_ended.items()}
         joined.pending |= {prefix + item: left for item, left in part.pending.items()}
         joined.not_attempted += part.not_attempted
+        joined.settings = part.settings | joined.settings  # One judged part makes the whole so.
 
     def text(item: str) -> ItemText | None:
         return homes[item][0].text(homes[item][1]) if item in homes else None
 
     joined.text = text
     return joined
+
+
+def respelt(names: Iterable[str]) -> Iterator[str]:
+    """A warning for each name that looks like a slip for another."""
+    spellings: dict[str, str] = {}
+    for name in dict.fromkeys(names):
+        plain = folded(unicodedata.normalize("NFKC", name)).rstrip(".")
+        if (other := spellings.setdefault(plain, name)) != name:
+            yield f"{other!r} and {name!r} are read as two systems"
 
 
 def distinct_names(origins: Sequence[tuple[str, str | None, str]]) -> list[str]:

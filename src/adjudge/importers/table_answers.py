@@ -6,7 +6,7 @@ from typing import Any
 
 from adjudge.core.errors import InputError, some, unknown
 from adjudge.importers import columns as usual
-from adjudge.importers.logs import Entry, status_of
+from adjudge.importers.logs import Entry, content_text, status_of
 from adjudge.importers.recognition import TableFile
 from adjudge.importers.table_trials import system_name
 from adjudge.tables import Row, TableSource, read_table
@@ -15,6 +15,7 @@ from adjudge.tables.reader import folded
 
 _UNSURE = ("prediction", "pred", "solution", "answer")  # The last two may hold the key.
 _RESPONSE = (*usual.RESPONSE, *_UNSURE)
+_FAILED = ("failed", "failure", "errored", "exception", "timeout", "timedout")
 _FIELDS = {
     "system": usual.SYSTEM,
     "item": usual.ITEM,
@@ -24,6 +25,8 @@ _FIELDS = {
     "finish_reason": ("stop_reason",),
     "input": usual.INPUT,
     "target": usual.TARGET,
+    "subject": (),
+    "error": ("error_message", "exception"),
 }
 
 
@@ -84,7 +87,9 @@ class AnswerTable:
             trial = usual.trial_in(row, labels)
             for system, response in self._responses(row):
                 entry = Entry(item=item or "", trial=trial, status=status, question=question)
-                entry.response = as_text(response) or ""
+                entry.response = as_text(_said(response)) or ""
+                if not entry.response and not self.wide and (cause := _failure(row)):
+                    entry.status, entry.note = "error", cause
                 yield row, system, entry
 
     def _responses(self, row: Row) -> Iterator[tuple[str, Any]]:
@@ -100,3 +105,20 @@ class AnswerTable:
             is_trials = isinstance(cell, list) and cell and all(isinstance(c, str) for c in cell)
             for response in cell if is_trials else [cell]:
                 yield system, response
+
+
+def _said(response: Any) -> Any:
+    """The reply itself, where a chat completion or a whole conversation was saved."""
+    match response:
+        case {"choices": [{"message": {"content": content}}]}:
+            return content_text(content)
+        case [*_, {"role": "assistant", "content": content}]:
+            return content_text(content)
+    return response
+
+
+def _failure(row: Row) -> str | None:
+    """Why there is no response, if the row says that the call failed."""
+    if usual.names_a_failure(error := row.label("error")):
+        return error
+    return status if folded(status := row.label("status")) in _FAILED else None

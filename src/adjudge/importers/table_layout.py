@@ -5,8 +5,11 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
+import msgspec
+
 from adjudge.core.errors import InputError, some, unknown
 from adjudge.core.results import Scale
+from adjudge.graders.judges.standing import Judged
 from adjudge.importers import columns as usual
 from adjudge.importers.recognition import TableFile
 from adjudge.importers.scoring import Scoring
@@ -35,6 +38,7 @@ FIELDS: dict[str, tuple[str, ...]] = {
     # What `export` adds, so that its tables read back whole.
     **dict.fromkeys(("content_hash", "question_hash", "score_scale", "pass_mark"), ()),
     **dict.fromkeys(("not_attempted", "stopping_position", "largest_cluster"), ()),
+    **dict.fromkeys(("judged_as", "judge_names", "judge_standing"), ()),
 }
 ROW_NUMBER = "#"
 _HEAD = 1000
@@ -117,8 +121,24 @@ def declared_scale(row: Row) -> Scale | None:
     return Scale(low, high)
 
 
+def declared_judge(row: Row) -> Judged | None:
+    if (kind := row.label("judged_as")) is None:
+        return None
+    standing = row.label("judge_standing") or "unchecked"
+    said = {"kind": kind, "judges": row.texts("judge_names"), "standing": standing}
+    try:
+        return msgspec.convert({**said, "reason": f"so {row.table} records"}, Judged)
+    except msgspec.ValidationError:
+        raise row.error(
+            "'judged_as' must be pairwise or rubric, and 'judge_standing' validated, failed or "
+            f"unchecked, not {kind!r} and {standing!r}"
+        ) from None
+
+
 def score_cell(row: Row, column: str) -> Any:
-    return usual.nested(row.values.get(column), "score", usual.SCORE)
+    cell = usual.nested(row.values.get(column), "score", usual.SCORE)
+    # A frame holds a list as an array.
+    return list(cell) if isinstance(cell, tuple) or getattr(cell, "ndim", None) else cell
 
 
 def _item_column(table: Table) -> str:

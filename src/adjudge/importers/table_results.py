@@ -1,7 +1,5 @@
 """Turns a table into results in one pass, keeping each distinct value once."""
 
-import re
-import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache, partial
 from itertools import pairwise
@@ -14,13 +12,21 @@ from adjudge.core.errors import InputError, some
 from adjudge.core.hashing import digest
 from adjudge.core.items import question_hash
 from adjudge.core.results import ItemInfo, Outcome, Results, Scale, SystemResults
+from adjudge.graders.judges.standing import as_setting
 from adjudge.importers.columns import PENDING, is_worded, status_in, trial_in
 from adjudge.importers.logs import UNIT
 from adjudge.importers.options import ReadOptions
 from adjudge.importers.recognition import TableFile
 from adjudge.importers.scoring import Scoring, unit_score
 from adjudge.importers.systems import join_suites
-from adjudge.importers.table_layout import Layout, declared_scale, find_layout, score_cell
+from adjudge.importers.table_doubts import doubts
+from adjudge.importers.table_layout import (
+    Layout,
+    declared_judge,
+    declared_scale,
+    find_layout,
+    score_cell,
+)
 from adjudge.importers.table_trials import Texts, cells
 from adjudge.tables import Row, TableSource
 from adjudge.tables.cells import as_label
@@ -30,7 +36,6 @@ _DESCRIBING = ("cluster", "input", "target", "content_hash", "question_hash")
 _DETAILS = ("extracted", "outcome_category", "input_tokens", "output_tokens", "cost", "seconds")
 _MOST_COUNTED = 100_000
 _REMEMBERED = 1 << 16
-_NUMBERED_COPY = re.compile(r"(.+)\.\d+")
 _by_trial = attrgetter("trial")
 
 
@@ -99,7 +104,7 @@ class _Builder:
                     outcomes.append(outcome)
         for system in self.parts.values():
             self._finish(system)
-        self._warn()
+        self.warnings += doubts(layout, list(self.parts.values()), self.unsteady)
         return Results(self._systems(), self.warnings)
 
     def _start(self, key: tuple[str, str | None], row: Row) -> SystemResults:
@@ -114,6 +119,9 @@ class _Builder:
             scale=None if scale == UNIT else scale,
         )
         system.pass_mark = self._scores(row, "pass_mark", system.scale, counted=False)[0]
+        if judged := declared_judge(row):
+            system.settings |= as_setting(judged)
+            self.warnings.append(judged.sentence())
         return system
 
     def _scores(
@@ -228,31 +236,6 @@ class _Builder:
             f"{same[-1].label('trial') or trial} of item {item!r} twice; see also row "
             f"{(same if same[1:] else rows)[0].line}"
         )
-
-    def _warn(self) -> None:
-        if self.unsteady:
-            tag, item = next(iter(self.unsteady.items()))
-            column = self.layout.table.origins.get(self.layout.item or "", self.layout.item)
-            self.warnings.append(
-                f"{self.name}: rows of one item (such as {item!r}) are read as trials, though they "
-                f"differ in {some(map(repr, self.unsteady))}, which is left out of the tags; if "
-                f"they are different items or systems, use --column item={column or 'ID'}+{tag} "
-                f"or --column system={tag}"
-            )
-        spellings: dict[str, str] = {}
-        for name in dict.fromkeys(name for name, _ in self.parts):
-            plain = folded(unicodedata.normalize("NFKC", name)).rstrip(".")
-            if (other := spellings.setdefault(plain, name)) != name:
-                self.warnings.append(f"{self.name}: {other!r} and {name!r} are read as two systems")
-        items = next(iter(self.parts.values())).items
-        numbered = map(_NUMBERED_COPY.fullmatch, (item for item in items if "." in item))
-        copies = sum(copy[1] in items for copy in numbered if copy)
-        if 2 * copies >= len(items) > copies:
-            self.warnings.append(
-                f"{self.name}: ids such as 1, 1.1 and 1.2 are read as separate items; if they are "
-                "trials of one item, the intervals are too narrow: use "
-                f"--rows-per-item {len(items) // (len(items) - copies)}"
-            )
 
     def _systems(self) -> list[SystemResults]:
         by_name: dict[str, list[SystemResults]] = {}

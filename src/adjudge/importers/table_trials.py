@@ -14,7 +14,9 @@ from adjudge.tables import Row
 from adjudge.tables.cells import as_text
 from adjudge.tables.sources import IN_MEMORY
 
-_TOTALS = re.compile(r"(grand )?totals?:?|average:?|avg|mean|sum|overall", re.IGNORECASE)
+_TOTALS = re.compile(
+    r"((grand )?totals?|average|avg|mean|sum|overall|accuracy|(pass|success) rate):?", re.IGNORECASE
+)
 
 
 def system_name(table: str) -> str:

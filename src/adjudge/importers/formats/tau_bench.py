@@ -3,6 +3,7 @@
 from typing import Any
 
 from adjudge.core.chat import Message, ToolCall
+from adjudge.core.text import count
 from adjudge.importers.logs import UNIT, Entry, Log, content_text, name_from
 from adjudge.tables.json_files import JsonFile
 
@@ -13,15 +14,20 @@ def matches(first: dict[str, Any]) -> bool:
 
 def read(file: JsonFile) -> list[Log]:
     entries = [_entry(row) for _, row in file.rows()]
-    return [Log(name_from(file.path), file.path, entries, scale=UNIT)]
+    log = Log(name_from(file.path), file.path, entries, scale=UNIT)
+    if raised := sum(entry.status == "error" for entry in entries):
+        log.warnings.append(
+            f"{file.path}: {count(raised, 'episode')} raised an exception; tau-bench scores that "
+            "as 0, and here it is a failed attempt with no score"
+        )
+    return [log]
 
 
 def _entry(row: dict[str, Any]) -> Entry:
     info = row.get("info") or {}
     transcript = tuple(map(_message, row["traj"]))
     said = [message.content for message in transcript if message.role == "assistant"]
-    # tau-bench gives a reward of 0 to an episode that raised an exception.
-    failed = "error" in info
+    failed = bool(info.get("error") or info.get("traceback"))
     return Entry(
         item=str(row["task_id"]),
         trial=row.get("trial"),
