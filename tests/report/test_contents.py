@@ -1,0 +1,276 @@
+import json
+import re
+import shlex
+import zlib
+from base64 import b64decode
+from html import unescape
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+import adjudge
+from adjudge.analysis.findings import Questions, gather
+from adjudge.importers.loading import load_results
+from adjudge.reporting.html import items
+from adjudge.reporting.html.charts.axes import Axis
+
+from support.command import cli
+from support.servers import completion, scripted
+
+
+def pair(size=60, **tags):
+    """`new` gains every third item and loses every twentieth."""
+    return [
+        {"system": system, "item": n, "score": score, **{t: of(n) for t, of in tags.items()}}
+        for n in range(size)
+        for system, score in (("old", int(n % 3 > 0)), ("new", int(n % 20 != 1)))
+    ]
+
+
+def saved(rows, name="results.jsonl"):
+    Path(name).write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return name
+
+
+class Page:
+    def __init__(self, path):
+        self.html = Path(path).read_text(encoding="utf-8")
+        self.sections = re.findall(r'<section id="(\w+)"', self.html)
+        shown = re.sub(r"<(script|style).*?</\1>", "", self.html, flags=re.S)
+        self.text = unescape(re.sub(r"<[^>]*>", " ", shown))
+        self.charts = re.findall(r"<svg .*?</svg>", self.html, re.S)
+
+    @property
+    def items(self):
+        packed = re.search(r'id="packed"[^>]*>(.*?)<', self.html)[1]
+        return [item for _, item in json.loads(zlib.decompress(b64decode(packed)))[1:]]
+
+
+def page_of(*results, **options):
+    return Page(adjudge.report(*results, to="r.html", **options).to)
+
+
+def test_a_comparison_says_what_the_terminal_says():
+    table = saved(pair(topic=lambda n: "xy"[n % 2]))
+    ended = cli("report", table, "--to", "out/r.html", "--json")
+    # 19 items gained, and 2 lost, of 60.
+    assert ended.json == {
+        "to": "out/r.html",
+        "headline": "new is better than old, by 28.3 points.",
+        "items": 60,
+        "items_left_out": 0,
+        "warnings": [],
+    }
+    page = Page("out/r.html")
+    assert page.sections == ["differences", "scores", "statuses", "items", "making"]
+    printed = cli("compare", table, "--by", "topic").out
+    intervals = re.findall(r"\[[^\]]+\]", printed)
+    assert len(intervals) == 6 and all(interval in page.text for interval in intervals)
+    assert [(i["id"], i["kind"]) for i in page.items[:2]] == [
+        ("1", "regressed"),
+        ("41", "regressed"),
+    ]
+
+
+def test_the_command_in_the_page_makes_the_same_page():
+    rows = [{"model": r["system"], "no": r["item"], "stars": 1 + 4 * r["score"]} for r in pair()]
+    columns = {"item": "no", "score": "stars"}
+    first = page_of(saved(rows, "my stars.jsonl"), columns=columns, scale=(1, 5), baseline="new")
+    Path("r.html").unlink()
+    command = unescape(re.search(r"<pre>adjudge (.*?)</pre>", first.html)[1])
+    assert cli(*shlex.split(command)).status == 0
+    assert Page("r.html").html == first.html
+    assert "old is worse than new, by 1.13." in first.text
+
+
+def test_repeated_trials_of_real_models(data):
+    rows = [
+        {"system": model, "item": item, "score": int(trial)}
+        for line in (data / "aime-math500-80-trials/aime_outcomes.csv").read_text().splitlines()
+        for benchmark, model, item, *_, trials in [line.split(",")]
+        if benchmark == "aime2025" and model.startswith("Qwen3")
+        for trial in trials
+    ]
+    page = page_of(rows)
+    assert page.sections == ["scores", "ranking", "trials", "statuses", "items", "making"]
+    # The figures that come with the data, for Qwen3-4B.
+    assert "65.5% [" in page.text and "pass@8: 80.6% [" in page.text
+    assert "How the ranking settles" in page.text
+
+
+def test_verdicts_are_audited_and_ratings_are_not_taken_for_verdicts():
+    verdicts = [
+        {"item": n, "judge": judge, "order": order, "verdict": verdict, "human": "AB"[n % 2]}
+        for n in range(40)
+        for order in ("AB", "BA")
+        for judge, verdict in (("first", "A"), ("fair", order[n % 2]))
+    ]
+    made = adjudge.report(verdicts, to="r.html")
+    assert made.headline == "1 of 2 judges can be trusted: fair."
+    assert Page("r.html").sections == ["audit", "making"]
+    with pytest.raises(adjudge.InputError, match="--scale"):
+        page_of([{"system": "a", "item": n, "score": n} for n in range(9)])
+
+
+def test_votes_are_ranked():
+    votes = [{"model_a": a, "model_b": b, "winner": "model_a"} for a, b in ("xy", "yz", "zy")] * 9
+    assert "Bradley-Terry" in page_of([*votes, {**votes[0], "winner": "model_b"}]).text
+
+
+def test_a_judge_that_failed_gives_no_verdict():
+    Path("judge.py").write_text(
+        "def biased(prompt):\n"
+        "    return '[[A]]' if 'odd' in prompt or prompt.find('NEW') < prompt.find('OLD')"
+        " else '[[B]]'\n"
+    )
+    answers = [
+        {"system": system, "item": n, "input": "odd" if n % 5 else "even", "response": system}
+        for n in range(100)
+        for system in ("OLD", "NEW")
+    ]
+    judged = adjudge.judge(answers, model="judge.py:biased", out="judged")
+    assert (judged.comparison.verdict, judged.judge.standing) == ("better", "failed")
+    made = adjudge.report("judged", to="r.html")
+    assert made.headline == "No conclusion can be drawn from this judge."
+    page = Page("r.html")
+    assert "differences" not in page.sections and {"judged", "audit"} <= {*page.sections}
+
+
+def test_the_path_of_an_early_stop_ends_at_the_runs_interval():
+    Path("s.py").write_text(
+        "def old(prompt):\n    return str(int(prompt) + int(prompt) % 2)\n"
+        "def new(prompt):\n    return prompt\n"
+    )
+    suite = saved([{"input": str(n), "target": str(n)} for n in range(400)])
+    run = adjudge.run(suite, model=["s.py:old", "s.py:new"], until_decided=True, out="run")
+    path = gather("", load_results("run").systems, Questions()).path
+    assert (path[-1].items, path[-1].estimate) == (run.comparison.items, run.comparison.difference)
+    assert path[0].estimate.low < 0 < path[-1].estimate.low
+    assert "stop" in page_of(run).sections
+
+    Path("plan.toml").write_text(
+        f"baseline = 'old'\ncandidate = 'new'\n[suites.sums]\nsuite = '{suite}'\n"
+        "[systems.old]\nmodel = 's.py:old'\n[systems.new]\nmodel = 's.py:new'\n"
+        "[[gates]]\nsuite = 'sums'\nname = 'floor'\nat_least = 0.8\n"
+        "[[gates]]\nsuite = 'sums'\nname = 'lead'\nbetter_by = 0.1\n"
+    )
+    text = Page(adjudge.gate("plan.toml", until_decided=True).report).text
+    assert "floor, as the items came in" in text and "lead, as the items came in" in text
+
+
+def test_a_gate_prints_its_report_and_its_folder_gives_the_same():
+    plan = f"baseline = 'old'\ncandidate = 'new'\n[suites.s]\nresults = '{saved(pair())}'\n"
+    for floor in (0.99, 0.5):
+        Path("plan.toml").write_text(
+            f"{plan}[[gates]]\nname='g'\nsuite = 's'\nat_least = {floor}\n"
+        )
+        ended = cli("gate", "plan.toml", "--out", "gate")
+    assert "Report: gate/report.html" in ended.out
+    page = Page("gate/report.html")
+    assert page.html == page_of("gate").html
+    assert "The plan was changed after its results were seen" in page.text
+    assert json.loads(Path("gate/decision.json").read_text())["plan"]["declared_hash"] in page.text
+    assert "a gate is reported alone" in cli("report", "gate", "--by", "x", "--to", "r.html").err
+
+
+def test_suites_are_never_compared_with_each_other():
+    other = [row | {"item": f"q{row['item']}", "score": 1} for row in pair()]
+    made = adjudge.report(saved(pair(), "a.jsonl"), saved(other, "b.jsonl"), to="r.html")
+    assert made.headline == "On 2 suites: 1 better, 1 inconclusive."
+    assert made.items == 120 and "shows them apart" in made.warnings[0]
+
+
+def test_positions_and_gaps_are_found_from_the_tags():
+    rows = pair(
+        depth=lambda n: n % 5, length=lambda n: n // 20, age=lambda n: ("public", "fresh")[n % 2]
+    )
+    page = page_of(rows, threshold=0.9)
+    assert {"position", "contamination"} <= {*page.sections}
+    for printed in (adjudge.score(rows, along="depth"), adjudge.contamination(rows, split="age")):
+        assert all(interval in page.text for interval in re.findall(r"\[.+?\]", str(printed)))
+
+
+def test_past_its_size_it_keeps_the_figures_and_the_regressions(monkeypatch):
+    whole = page_of(pair())
+    monkeypatch.setattr(items, "MOST_ITEMS", 10)
+    made = adjudge.report(pair(), to="r.html")
+    page = Page("r.html")
+    assert (made.items, made.items_left_out) == (10, 50)
+    assert [item["kind"] for item in page.items] == ["regressed"] * 2 + ["improved"] * 8
+    assert "leaves out 50 of the 60 items (11 improved, 1 failed, 38 passed)" in page.text
+    assert page.charts == whole.charts
+
+
+def test_long_text_is_cut_and_counts_against_the_size(monkeypatch):
+    monkeypatch.setattr(items, "MOST_TEXT_BYTES", 100_000)
+    rows = [row | {"response": "start " + "x" * 50_000 + " end"} for row in pair()]
+    kept = page_of(rows).items
+    assert len(kept) == 3
+    assert re.fullmatch(
+        r"start x+\n\[... 30,010 characters .*\nx+ end", kept[0]["trials"][0]["response"]
+    )
+
+
+def test_control_characters_leave_the_charts_valid():
+    name = "a\x1b[2J\uffff\u202eb"
+    page = page_of([{"system": name, "item": 1, "score": 1, "response": "half a pair \ud83d"}])
+    assert not re.search("[\x1b\u202e]", page.html)
+    assert all(ElementTree.fromstring(chart) is not None for chart in page.charts)
+    assert page.items[0]["trials"][0]["response"].startswith("half a pair")
+
+
+def test_settings_show_without_secrets():
+    suite = saved([{"input": "1 + 1?", "target": "2"}])
+    with scripted(lambda body: completion("2")) as server:
+        url = server.url + "/SECRET"
+        model = adjudge.Model("openai/tiny", base_url=url, extra={"token": "SECRET"})
+        page = page_of(adjudge.run(suite, model=model, seed=4321, out="run"))
+    assert "openai/tiny" in page.text and "4321" in page.text
+    assert "SECRET" not in page.html
+
+
+def test_results_with_no_score_still_have_a_report():
+    rows = [{"system": s, "item": 1, "score": None, "status": "error"} for s in "ab"]
+    assert adjudge.report(rows, to="r.html").headline == "Nothing has a score yet."
+    assert "failed to run" in Page("r.html").text
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--to", "results.jsonl"], "must end in .html"),
+        (["--to", "results.jsonl/r.html"], "cannot be written"),
+        (["--to", "r.html", "--by", "topic"], "unknown tag"),
+        (["--to", "r.html", "--baseline", "odl"], "did you mean 'old'"),
+        (["--to", "r.html", "--metric", "pass@2"], "needs 2 trials"),
+        (["--to", "r.html", "--threshold", "0.5"], "--along"),
+        (["--to", "r.html", "--cutoff", "2024-01-01"], "--split"),
+    ],
+)
+def test_bad_input_is_one_line_and_writes_nothing(flags, cause):
+    before = Path(saved(pair())).read_text()
+    ended = cli("report", "results.jsonl", *flags)
+    assert (ended.status, ended.err.count("\n")) == (2, 1) and cause in ended.err
+    assert {path.name: path.read_text() for path in Path().iterdir()} == {"results.jsonl": before}
+
+
+def test_a_notebook_gets_tables_and_charts_with_text_as_text():
+    rows = [row | {"system": f"<b>{row['system']}"} for row in pair()]
+    for summary in (adjudge.score(rows), adjudge.compare(rows), adjudge.rank(rows)):
+        shown = ElementTree.fromstring(summary._repr_html_())
+        assert shown.find(".//b") is None and shown.find("table") is not None
+        assert "<b>new" in "".join(shown.find("{http://www.w3.org/2000/svg}svg").itertext())
+
+
+@pytest.mark.parametrize(
+    ("axis", "labels"),
+    [
+        (Axis(-0.031, 0.052, "points"), ["-2", "0", "+2", "+4"]),
+        (Axis(0.28, 0.71, "percent"), ["30%", "40%", "50%", "60%", "70%"]),
+        (Axis(0, 2, "whole"), ["0", "1", "2"]),
+        (Axis(0, 0.00012, "dollars"), ["$0", "$0.00005", "$0.0001"]),
+    ],
+)
+def test_ticks_are_round(axis, labels):
+    assert [axis.label(tick) for tick in axis.ticks(5)] == labels
