@@ -22,8 +22,13 @@ from adjudge.importers.table_results import results_from_table
 _OVERALL = "score"
 
 
-def load_results(*sources: Source, **reading: Unpack[ReadOptions]) -> Results:
-    """Every system of every source, in order. Two sources are never pooled into one system."""
+def load_results(
+    *sources: Source, apart: str | None = None, **reading: Unpack[ReadOptions]
+) -> Results:
+    """Every system of every source, in order. Two sources are never pooled into one system.
+
+    Rows of one id that differ in the tag `apart` are items of one cluster, not trials.
+    """
     for option in reading.keys() - ReadOptions.__annotations__.keys():
         raise unknown("option", option, ReadOptions.__annotations__)
     if not sources:
@@ -31,7 +36,7 @@ def load_results(*sources: Source, **reading: Unpack[ReadOptions]) -> Results:
     if (rows := reading.get("rows_per_item")) is not None and rows < 1:
         raise InputError(f"--rows-per-item must be at least 1, not {rows}")
     scoring = Scoring(reading)
-    parts = [part for source in _flat(sources) for part in _load(source, reading, scoring)]
+    parts = [part for source in _flat(sources) for part in _load(source, reading, scoring, apart)]
     scoring.check_all_used()
     systems = [system for part in parts for system in part.systems]
     names = distinct_names([(system.name, system.suite, system.source) for system in systems])
@@ -64,11 +69,11 @@ def _flat(sources: tuple[Any, ...]) -> list[Any]:
     return flat
 
 
-def _load(source: Any, reading: ReadOptions, scoring: Scoring) -> list[Results]:
+def _load(source: Any, reading: ReadOptions, scoring: Scoring, apart: str | None) -> list[Results]:
     if isinstance(source, Results):
         return [_rescored(source, scoring)]
     if (path := path_of(source)) is None:
-        return [results_from_table(source, reading, scoring)]
+        return [results_from_table(source, reading, scoring, apart)]
     found = recognise(path)
     if reading.get("rows_per_item") and not found.tables:
         found.warnings.append(f"{path}: is not a table, so --rows-per-item does not apply to it")
@@ -76,7 +81,7 @@ def _load(source: Any, reading: ReadOptions, scoring: Scoring) -> list[Results]:
         Results([], found.warnings),
         *(_rescored(read_run(run), scoring) for run in found.runs),
         *([results_from_logs(found.logs, scoring)] if found.logs else []),
-        *(results_from_table(table, reading, scoring) for table in found.tables),
+        *(results_from_table(table, reading, scoring, apart) for table in found.tables),
     ]
 
 

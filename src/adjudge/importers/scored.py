@@ -9,9 +9,11 @@ from adjudge.importers.options import ReadOptions, Source
 from adjudge.importers.runs import run_folder
 
 
-def load_scored(*sources: Source, **reading: Unpack[ReadOptions]) -> Results:
+def load_scored(
+    *sources: Source, apart: str | None = None, **reading: Unpack[ReadOptions]
+) -> Results:
     """A table with no score is a mistake, but a run with none is only incomplete."""
-    results = load_results(*sources, **reading)
+    results = load_results(*sources, apart=apart, **reading)
     systems = results.systems
     if any(o.score is not None for system in systems for o in system.every_outcome()):
         return results

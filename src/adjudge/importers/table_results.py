@@ -20,13 +20,8 @@ from adjudge.importers.recognition import TableFile
 from adjudge.importers.scoring import Scoring, unit_score
 from adjudge.importers.systems import join_suites
 from adjudge.importers.table_doubts import doubts
-from adjudge.importers.table_layout import (
-    Layout,
-    declared_judge,
-    declared_scale,
-    find_layout,
-    score_cell,
-)
+from adjudge.importers.table_layout import Layout, declared_judge, declared_scale, score_cell
+from adjudge.importers.table_repeats import layout_apart
 from adjudge.importers.table_trials import Texts, cells
 from adjudge.tables import Row, TableSource
 from adjudge.tables.cells import as_label
@@ -40,11 +35,11 @@ _by_trial = attrgetter("trial")
 
 
 def results_from_table(
-    source: TableSource | TableFile, reading: ReadOptions, scoring: Scoring
+    source: TableSource | TableFile, reading: ReadOptions, scoring: Scoring, apart: str | None
 ) -> Results:
     if isinstance(source, Iterator):  # It may have to be opened twice.
         source = list(source)
-    layout = find_layout(source, reading.get("columns"), scoring)
+    layout = layout_apart(source, reading.get("columns"), scoring, apart)
     return _Builder(layout, scoring, reading.get("rows_per_item")).build()
 
 
