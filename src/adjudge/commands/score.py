@@ -27,12 +27,12 @@ def score(
     the first metric along, and `threshold` the score that its curve should meet.
     """
     return score_results(
-        load_scored(*results, **reading),
+        load_scored(*results, apart=along, **reading),
         metrics=metrics,
         by=by,
         over=over,
         along=along,
         threshold=threshold,
         weights=weights,
-        prior=None if prior is None else load_scored(prior, **reading),
+        prior=None if prior is None else load_scored(prior, apart=along, **reading),
     )
