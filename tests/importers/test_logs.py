@@ -266,3 +266,12 @@ def test_tau_bench(data):
     result = cli("score", data / "tau-bench/gpt-4o-airline.json.gz", *flags, "--json").json
     values = [result["systems"][0]["metrics"][f"pass^{k}"]["value"] for k in range(1, 5)]
     assert values == pytest.approx([0.420, 0.273, 0.220, 0.200], abs=5e-4)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "warned"),
+    [("inspect/*theory-of-mind*", True), ("promptfoo/v3*", True), ("inspect/*DN2w*", False)],
+)
+def test_scores_that_a_model_gave_are_pointed_out(data, pattern, warned):
+    warnings = load_results(next((data / "peer-logs").glob(pattern))).warnings
+    assert any("a model gave these scores" in warning for warning in warnings) == warned

@@ -3,7 +3,6 @@
 import asyncio
 import functools
 import inspect
-import marshal
 from collections.abc import Callable
 from numbers import Real
 from typing import Any
@@ -32,7 +31,7 @@ class FunctionGrader(Grader):
         self._function = function
         plain = _unwrapped(function)
         self.name = plain.__name__.strip("<>")
-        self.version = digest(_source(function), _bound_values(function))
+        self.version = digest(source_hashes(function))
         self._positional, self._named = _wanted(function, self.name)
         self._is_async = any(map(inspect.iscoroutinefunction, (function, type(function).__call__)))
         # A plain function is never called twice at once, so it need not be thread-safe.
@@ -145,28 +144,3 @@ def _unwrapped(function: Any) -> Any:
         function = function.func
     function = inspect.unwrap(function)
     return function if hasattr(function, "__name__") else type(function)
-
-
-def _source(function: Any) -> object:
-    """Hashes of the function's text and of its file, which holds its helpers; else its bytecode."""
-    hashes = source_hashes(function)
-    code = getattr(function, "__code__", None)
-    return marshal.dumps(code, 2) if code and hashes[0] is None else hashes
-
-
-def _bound_values(function: Any) -> list[str]:
-    """The plain values that a partial, a closure or a callable object carries, such as a margin."""
-    if isinstance(function, functools.partial):
-        values = [*function.args, *sorted(function.keywords.items())]
-    elif inspect.isfunction(function):
-        closed = inspect.getclosurevars(function)
-        values = [*closed.nonlocals.items(), *closed.globals.items(), function.__defaults__]
-    else:
-        values = list(getattr(getattr(function, "__self__", function), "__dict__", {}).items())
-    return [repr(value) for value in values if _is_constant(value)]
-
-
-def _is_constant(value: Any) -> bool:
-    if isinstance(value, tuple):
-        return all(map(_is_constant, value))
-    return isinstance(value, str | float | int | None)

@@ -38,6 +38,11 @@ def results_from_logs(logs: Sequence[Log], scoring: Scoring) -> Results:
             if log.run and tasks_of[run] > 1:
                 system.source = log.run
             results.warnings += log.warnings
+            if system.settings["scorer"] in log.model_graded:
+                results.warnings.append(
+                    f"{log.path}: a model gave these scores, and it was never checked against "
+                    "people; in a plan, mark them `judged = true`"
+                )
             if log.judged:
                 system.settings |= as_setting(log.judged)
                 results.warnings.append(log.judged.sentence())

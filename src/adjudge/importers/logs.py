@@ -72,6 +72,8 @@ class Log:
     not_attempted: int = 0
     warnings: list[str] = field(default_factory=list)
     judged: Judged | None = None
+    # Scorers in which a model had a say, among others in which none did.
+    model_graded: set[str] = field(default_factory=set)
 
     @property
     def whole(self) -> object:

@@ -11,6 +11,7 @@ from msgspec import structs
 
 from adjudge.core.errors import InputError
 from adjudge.core.items import Item
+from adjudge.core.results import SystemResults
 from adjudge.core.text import one_line
 from adjudge.suites.own_keys import is_number, letters, numbers, target_in
 from adjudge.suites.suite import Suite
@@ -31,6 +32,7 @@ _FIELDS = {
     "setup": ("test_setup_code",),
     "time_limit": (),
 }
+_READING_MATTER = ("context", "passage", "document", "article", "instruction", "systemprompt")
 
 
 class OwnItems(Suite):
@@ -55,6 +57,17 @@ class OwnItems(Suite):
         grader, warnings = _evident_grader(rows, items)
         super().__init__(name, _settled(rows, items, grader), grader=grader)
         self.warnings += warnings
+
+    def cautions(self, system: SystemResults) -> list[str]:
+        asked_here = "model" in system.settings and self.template is None
+        columns = dict.fromkeys(tag for item in self.items for tag in item.tags if asked_here)
+        return [
+            f"{self._table}: the column {column!r} was not shown to the model; to show it, add "
+            f"{{{column}}} to a --prompt"
+            for column in columns
+            if folded(column) in _READING_MATTER
+            and any(" " in item.tags.get(column, "") for item in self.items)
+        ]
 
     def origin(self, item: Item) -> str:
         return f"{self._table}, row {row}" if (row := self._rows.get(item.id)) else self._table

@@ -50,6 +50,7 @@ def _log(path: Path, header: dict[str, Any], samples: Iterable[dict[str, Any]]) 
     place = {item: position for position, item in enumerate(planned)}
     entries.sort(key=lambda e: (place.get(e.item, len(place)), len(e.item), e.item, e.trial))
     log = Log(task["model"], path, entries, task["task"].rpartition("/")[2])
+    log.model_graded = {name for e in entries for name in e.scores if "model_graded" in name}
 
     if status != "success":
         made, epochs = Counter(entry.item for entry in entries), config.get("epochs") or 1

@@ -1,5 +1,6 @@
 """promptfoo's JSON output, in which each provider with each prompt is a system."""
 
+import re
 from typing import Any
 
 from adjudge.core.chat import Usage
@@ -10,6 +11,7 @@ from adjudge.tables.cells import as_text
 from adjudge.tables.json_files import JsonFile
 
 _ERROR = 2  # The failureReason of a failed call; 1 is a failed assertion.
+_BY_A_MODEL = re.compile("llm-rubric|model-graded|g-eval|factuality|answer-relevance")
 
 
 def matches(first: dict[str, Any]) -> bool:
@@ -28,10 +30,15 @@ def read(file: JsonFile) -> list[Log]:
         )
         columns.setdefault(key, []).append(_entry(row))
     several = len({prompt for _, prompt, _ in columns}) > 1
-    return [
+    logs = [
         Log(f"{provider}: {one_line(prompt, 60)}" if several else provider, file.path, entries)
         for (provider, prompt, _), entries in columns.items()
     ]
+    checks = (a for r in _rows(file.first()) for a in (r.get("testCase") or {}).get("assert") or ())
+    if any(_BY_A_MODEL.search(str(check.get("type"))) for check in checks):
+        for log in logs:
+            log.model_graded = {"success", "score"}
+    return logs
 
 
 def _rows(document: dict[str, Any]) -> list[Any]:
