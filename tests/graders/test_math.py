@@ -151,6 +151,19 @@ x=2, y=3 == (2,3)
 -1 < x < 4 != [-1,4)
 x > 5 == (5,+\infty)
 5 < x == x > 5
+y > 3 != x > 3
+y \ne 3 != x \ne 3
+y \in (3,\infty) != x > 3
+\theta \in (0,1) == 0 < \theta < 1
+y<2 \text{ or } y>7 != x<2 \text{ or } x>7
+x<2 \text{ or } y>7 != x<2 \text{ or } x>7
+x>3, y>2 != y>3, x>2
+x>3, y>2 == y>2, x>3
+\{y \mid y>3\} == x > 3
+\{1,\{2\}\} != \{1,2\}
+\{\{2\},1\} == \{1,\{2\}\}
+\{\{2\}\} != \{2\}
+\{2\} == 2
 x \geq 5 != x > 5
 x<2 \text{ or } x>7 == (-\infty,2)\cup(7,\infty)
 (-\infty,2] \cup (7,\infty) != (-\infty,2)\cup(7,\infty)

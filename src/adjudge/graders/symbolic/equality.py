@@ -11,7 +11,7 @@ from sympy.polys.polyerrors import BasePolynomialError
 from adjudge.core.hashing import digest
 from adjudge.graders.extraction.numerals import spelt
 from adjudge.graders.symbolic.formulas import Expression, Huge
-from adjudge.graders.symbolic.shapes import UNORDERED, Shape, Value
+from adjudge.graders.symbolic.shapes import UNORDERED, Shape, Value, variables_of
 
 _LONGEST_SPELLING = 200
 _WITH_A_VALUE = {"named", "reported"}
@@ -31,6 +31,8 @@ class Undecided(Exception):
 
 def same(answer: Value, target: Value) -> bool:
     kinds = _kind(answer), _kind(target)
+    if len(variables_of((answer, target))) > 1:
+        return False
     if kinds[1] == "reported":
         return same(answer, target.items[1])
     if set(kinds) & _WITH_A_VALUE and not set(kinds) & set(UNORDERED):
@@ -67,7 +69,10 @@ def _spelling(value: Value) -> str:
         return spelt(Fraction(value.p, value.q)) if value.is_Rational else str(value)
     if value.kind in _WITH_A_VALUE:
         return _spelling(value.items[0])
-    items = list(map(_spelling, value.items))
+    items = [
+        f"{{{_spelling(item)}}}" if _kind(item) == "set" else _spelling(item)
+        for item in value.items
+    ]
     if value.kind in UNORDERED:
         return (" ∪ " if value.kind == "union" else ", ").join(sorted(set(items))) or "{}"
     if value.kind in ("=", r"\ne", "<", r"\le"):
@@ -92,17 +97,22 @@ def _same_members(answer: Value, target: Value) -> bool:
     return _same_in_any_order(said, wanted)
 
 
+def _same_part(said: Value, wanted: Value) -> bool:
+    """A whole answer may leave out a set's braces, but inside one, {2} is not 2."""
+    return (_kind(said) == "set") == (_kind(wanted) == "set") and same(said, wanted)
+
+
 def _count(value: Value, among: Sequence[Value]) -> int:
-    return sum(same(other, value) for other in among)
+    return sum(_same_part(other, value) for other in among)
 
 
 def _same_in_any_order(said: Sequence[Value], wanted: Sequence[Value]) -> bool:
-    nothing_missing = all(any(same(one, other) for one in said) for other in wanted)
-    return nothing_missing and all(any(same(one, other) for other in wanted) for one in said)
+    nothing_missing = all(any(_same_part(one, other) for one in said) for other in wanted)
+    return nothing_missing and all(any(_same_part(one, other) for other in wanted) for one in said)
 
 
 def _same_in_order(said: Sequence[Value], wanted: Sequence[Value]) -> bool:
-    return len(said) == len(wanted) and all(map(same, said, wanted))
+    return len(said) == len(wanted) and all(map(_same_part, said, wanted))
 
 
 def _same_relation(sign: str, first: Expression, second: Expression) -> bool:

@@ -28,10 +28,16 @@ class Shape(NamedTuple):
     """`kind` is one of UNORDERED, a pair of brackets, a relation, or a word such as "matrix".
 
     A "named" value (x = 5) or a "reported" one (x + y = 5) holds the value and then the equation.
+    `variable` is the one that a set was said to hold, as x is in x > 3.
     """
 
     kind: str
     items: tuple[Value, ...]
+    variable: Value = None
+
+
+def variables_of(values: Sequence[Value]) -> set[Value]:
+    return {value.variable for value in values if isinstance(value, Shape)} - {None}
 
 
 def readings(latex: str) -> list[Value]:
@@ -52,8 +58,9 @@ def _answer(tokens: Tokens) -> Value:
     items = _members(tokens)
     if len(items) == 1:
         return items[0]
-    if r"\lor" in tokens and all(_is_interval(item) for item in items):
-        return _union(items)
+    variables = variables_of(items)
+    if r"\lor" in tokens and all(map(_is_interval, items)) and len(variables) < 2:
+        return _union(items)._replace(variable=next(iter(variables), None))
     return Shape("list", items)
 
 
@@ -84,7 +91,7 @@ def _relation(tokens: Tokens) -> Value:
     signs = [tokens[end - 1] for end in itertools.accumulate(len(s) + 1 for s in sides[:-1])]
     is_named = _NAME.fullmatch("".join(sides[0])) is not None
     if signs == [r"\in"] and is_named:
-        return _collection(sides[1])
+        return _holding(sides[0], _collection(sides[1]))
     if set(signs) == {"="}:
         return _equation(sides, is_named=is_named)
     values = [formula(side) for side in sides]
@@ -93,10 +100,19 @@ def _relation(tokens: Tokens) -> Value:
     if all(sign in ("<", r"\le") for sign in signs) and (interval := _interval(signs, values)):
         return interval
     if signs == [r"\ne"] and values[0].is_Symbol and values[1].is_comparable:
-        return _without(_REALS, Shape("set", (values[1],)))
+        return _without(_REALS, Shape("set", (values[1],)))._replace(variable=values[0])
     if len(signs) > 1:
         return Shape(" ".join(signs) + " chain", tuple(values))
     return Shape(signs[0], (values[0] - values[1],))
+
+
+def _holding(name: Tokens, value: Value) -> Value:
+    if not isinstance(value, Shape) or "(" in name:
+        return value
+    try:
+        return value._replace(variable=formula(name))
+    except Unreadable:
+        return value
 
 
 def _equation(sides: list[Tokens], *, is_named: bool) -> Value:
@@ -130,7 +146,7 @@ def _interval(signs: list[str], values: list[Value]) -> Shape | None:
     ):
         return None
     brackets = ("(" if signs[0] == "<" else "[") + (")" if signs[1] == "<" else "]")
-    return Shape(brackets, (values[0], values[2]))
+    return Shape(brackets, (values[0], values[2]), values[1])
 
 
 def _is_interval(value: Value) -> bool:
@@ -182,7 +198,7 @@ def _built_set(tokens: Tokens) -> Value | None:
     described = _answer(condition[0])
     if _region(described) is None:
         raise Unreadable("a condition that is not an interval")
-    return described
+    return described._replace(variable=None)  # Here its name means nothing.
 
 
 def _collection(tokens: Tokens) -> Value:
