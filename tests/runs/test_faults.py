@@ -1,9 +1,12 @@
 """What the runner does when an endpoint misbehaves."""
 
+import asyncio
 import time
 from pathlib import Path
 
 import pytest
+
+import adjudge
 
 from support.command import cli
 from support.fake_endpoint import is_correct
@@ -139,3 +142,44 @@ def test_the_budget_holds_and_a_larger_one_resumes():
         done, _ = run(server.url, "--budget", 5, *prices, items=100)
     assert (done.status, len(server.requests)) == (0, 100)
     assert done.json["usage"][0]["cost"] == pytest.approx(2)
+
+
+def test_a_resumed_run_gets_past_its_earlier_failures():
+    def respond(body):
+        return (400, error("no")) if body["seed"] % 2 else completion("1")
+
+    with scripted(respond) as server:
+        run(server.url, "--concurrency", 1, "--limit", 150, items=160)
+        ended, _ = run(server.url, "--concurrency", 1, items=160)
+    assert ended.json["systems"][0]["attempts"] == 160
+
+
+def test_a_run_with_nothing_to_show_keeps_its_json_keys_and_a_refused_one_leaves_no_folder():
+    with scripted(lambda _: (402, error("pay"))) as server:
+        [system] = run(server.url, items=3)[0].json["systems"]
+    assert (system["name"], system["attempts"], system["pending"]) == ("openai/m", 0, 3)
+    with scripted(lambda _: (401, error("key"))) as server:
+        assert run(server.url, "--out", "run")[0].status == 2
+    assert not Path("run").exists()
+
+
+async def cancelled(response):
+    raise asyncio.CancelledError
+
+
+def broken_text(prompt):
+    raise ValueError("\ud83d")
+
+
+@pytest.mark.parametrize(
+    ("system", "grader", "status"),
+    [
+        (cancelled, "number", "error"),
+        (lambda prompt: "1", cancelled, "error"),
+        (broken_text, "number", "error"),
+        (lambda prompt: {"content": "\ud83d\0 1"}, "number", "ok"),
+    ],
+)
+def test_odd_user_code_neither_hangs_nor_ends_the_run(system, grader, status):
+    summary = adjudge.run([{"input": "a", "target": "1"}], system, grader=grader)
+    assert summary.systems[0].status[status] == 1

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import adjudge
+from adjudge.store.writer import writing
 
 from support.command import cli
 
@@ -91,3 +92,48 @@ def test_the_published_gsm8k_solutions_give_the_published_counts(data):
     assert counts == [286, 515, 458, 742]
     pair = adjudge.compare(Path("run"), baseline="175b_finetuning", candidate="6b_verification")
     assert (pair.comparison.verdict, round(pair.comparison.p_value, 5)) == ("better", 0.00315)
+
+
+def test_a_refused_grade_leaves_no_folder():
+    with pytest.raises(adjudge.InputError, match="no item"):
+        adjudge.grade(ITEMS, [{"item": item, "response": "0"} for item in "az"], out="new")
+    run = adjudge.run(ITEMS, lambda prompt: "0", out="run")
+    with pytest.raises(adjudge.InputError, match=r"^run holds"):
+        adjudge.grade(ITEMS[:2], run, out="new")
+    assert not Path("new").exists()
+
+
+def test_a_grade_that_was_cut_short_reads_as_incomplete():
+    adjudge.grade(ITEMS, answers("x", "0", "1", "9", "9"), out="run")
+    with writing(Path("run")) as run:
+        run.drop_grades_of("cd")
+        run.commit()
+    cut = adjudge.score("run")
+    assert (cut.exit_status, cut.systems[0].pending) == (4, 2)
+    assert adjudge.grade(ITEMS, "run", out="run").systems[0].metrics["mean"].value == 0.5
+
+
+def test_a_graded_copy_follows_what_its_source_still_lacks():
+    def system(prompt):
+        return {"content": "0", "usage": {"cost": 1}}
+
+    adjudge.grade(ITEMS, adjudge.run(ITEMS, system, limit=1, out="run"), out="copy")
+    copy = adjudge.grade(ITEMS, adjudge.run(ITEMS, system, budget=2, out="run"), out="copy")
+    assert (copy.exit_status, copy.systems[0].pending) == (4, 2)
+
+
+def test_a_trajectorys_expected_state_can_be_corrected_but_not_what_it_asked():
+    class Room:
+        def __init__(self, item):
+            self.tools, self.state = list, lambda: {1: "empty"}
+
+    def suite(**extra):
+        return adjudge.TrajectorySuite(
+            "s", [adjudge.Item("a", "Go", extra=extra)], environment=Room
+        )
+
+    adjudge.run(suite(expected={1: "full"}, turns=("More",)), lambda prompt: "No", out="run")
+    graded = adjudge.grade(suite(expected={1: "empty"}, turns=("More",)), "run", out="run")
+    assert graded.systems[0].metrics["mean"].value == 1
+    with pytest.raises(adjudge.InputError, match="asks otherwise"):
+        adjudge.grade(suite(expected={1: "empty"}, turns=("Less",)), "run", out="run")

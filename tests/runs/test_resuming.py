@@ -1,11 +1,13 @@
 """The run folder: nothing paid for is lost, and nothing is mixed in silence."""
 
+import os
 import resource
 import signal
 import sqlite3
 import subprocess
 import time
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -48,10 +50,11 @@ def test_after_faults_and_a_kill_the_score_is_exact_and_only_calls_in_flight_are
     assert stats["duplicates"] <= 16
 
 
-def test_ctrl_c_keeps_even_the_replies_under_way():
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
+def test_ctrl_c_keeps_even_the_replies_under_way(how):
     write_sums(Path("sums.jsonl"), 300)
     with fake_endpoint("--latency", 0.1) as url:
-        status, said = stop_part_way(command(url), url, 50, signal.SIGINT)
+        status, said = stop_part_way(command(url), url, 50, how)
         assert cli(*command(url)).status == 0
         assert endpoint_stats(url)["duplicates"] == 0
     assert status == 130
@@ -164,3 +167,64 @@ def test_identical_trials_bring_a_warning():
     same = adjudge.run(items, {"same": lambda prompt: "1"}, trials=2)
     varied = adjudge.run(items, {"varied": lambda prompt, seed: seed}, trials=2)
     assert ["identical" in " ".join(run.warnings) for run in (same, varied)] == [True, False]
+
+
+def test_files_of_one_name_do_not_share_a_run():
+    for name in "ab":
+        Path(name).mkdir()
+        Path(name, "items.csv").write_text(f"id,input,target\n{name}1,Q,1\n{name}2,Q,1\n")
+    first, second = (adjudge.run(f"{name}/items.csv", str.upper) for name in "ab")
+    assert adjudge.run(Path("a/items.csv").resolve(), str.upper).out == first.out != second.out
+    with pytest.raises(adjudge.InputError, match="none that it has"):
+        adjudge.run("b/items.csv", str.upper, out=first.out)
+    Path("a/items.csv").write_text("id,input,target\na1,Q,1\n")
+    assert "this suite lacks (a2)" in adjudge.run("a/items.csv", str.upper).warnings[0]
+
+
+def test_a_function_that_changes_without_its_source_is_noticed():
+    def run(function, out):
+        return adjudge.run([{"input": "a", "target": "1"}], {"f": function}, out=out)
+
+    def saying(word):
+        return lambda prompt: word
+
+    def say(prompt, word):
+        return word
+
+    run(saying("1"), "closure")
+    assert "a value that it reads" not in str(run(saying("1"), "closure").warnings)
+    assert "a value that it reads" in str(run(saying("2"), "closure").warnings)
+    for out, make in {
+        "partial": lambda word: partial(say, word=word),
+        "typed": lambda word: eval(f"lambda prompt: {word}"),
+    }.items():
+        run(make(1), out)
+        run(make(1), out)
+        with pytest.raises(adjudge.InputError, match="code of f has changed"):
+            run(make(2), out)
+
+
+def test_a_prompt_that_would_be_ignored_or_cannot_be_built_is_refused():
+    class Own(adjudge.Suite):
+        def prompt(self, item):
+            return item.tags["wording"]
+
+    items = [adjudge.Item("a", "Q", "1", tags={"wording": "Q"}), adjudge.Item("b", "Q", "1")]
+    with pytest.raises(adjudge.InputError, match="--prompt would change nothing"):
+        adjudge.run(Own("own", items, grader="exact"), str.upper, prompt="Now {input}")
+    with pytest.raises(adjudge.InputError, match=r"item b.*KeyError"):
+        adjudge.run(Own("own", items, grader="exact"), str.upper)
+
+
+def test_tags_match_in_any_letter_case():
+    items = [{"input": "Q", "target": "maps: q", "Main Topic": "maps"}]
+    summary = adjudge.run(items, str.lower, prompt="{main_topic}: {input}", by="main topic")
+    assert summary.systems[0].metrics["mean"].value == 1
+
+
+def test_a_closed_pipe_does_not_change_the_exit_status(server):
+    read, write = os.pipe()
+    os.close(read)
+    ended = subprocess.run([*COMMAND, *command(server.url)], stdout=write, stderr=write)
+    os.close(write)
+    assert ended.returncode == 0

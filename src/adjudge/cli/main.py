@@ -3,8 +3,10 @@
 import io
 import pkgutil
 import shlex
+import signal
 import sys
 from importlib import import_module
+from types import FrameType
 from typing import Annotated
 
 import typer
@@ -45,7 +47,14 @@ def build() -> typer.Typer:
     return app
 
 
+def _interrupt(number: int, frame: FrameType | None) -> None:
+    """Ends as Ctrl-C does, so that a cancelled job still stores the replies under way."""
+    on_ctrl_c = signal.getsignal(signal.SIGINT)
+    (on_ctrl_c if callable(on_ctrl_c) else signal.default_int_handler)(number, frame)
+
+
 def main() -> None:
+    signal.signal(signal.SIGTERM, _interrupt)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A console that is not UTF-8 must not turn a finished run into a traceback.

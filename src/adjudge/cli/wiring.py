@@ -1,14 +1,16 @@
 """What every command shares: groups of flags, `--json`, errors and the exit status."""
 
 import inspect
+import io
+import os
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from dataclasses import dataclass
-from typing import Annotated, Any, NoReturn
+from typing import Annotated, Any, NoReturn, TextIO
 
-import msgspec
 import typer
+from msgspec.structs import replace
 
 from adjudge.core.errors import Incomplete, InputError
 from adjudge.core.summary import Exit, Summary
@@ -54,8 +56,7 @@ def register(app: typer.Typer, command: Callable[..., Summary], example: str) ->
             _stop(f"error: {error}", Exit.BAD_INPUT)
         except Incomplete as error:
             if as_json:
-                _emit(Summary(warnings=[str(error)]), as_json)
-                raise typer.Exit(Exit.INCOMPLETE) from None
+                _print_json(replace(error.summary or Summary(), warnings=[str(error)]))
             _stop(f"error: {error}", Exit.INCOMPLETE)
         except OSError as error:
             where = f"{error.filename}: " if error.filename else ""
@@ -74,22 +75,48 @@ def register(app: typer.Typer, command: Callable[..., Summary], example: str) ->
 
 def _emit(summary: Summary, as_json: bool) -> None:
     if as_json:
-        import json
-
-        # Escaped to ASCII, so that it is inert in a terminal and valid in any encoding.
-        print(json.dumps(msgspec.json.decode(msgspec.json.encode(summary)), indent=2))
+        _print_json(summary)
     else:
         from adjudge.reporting.terminal import print_blocks
         from adjudge.reporting.views import describe
 
-        print_blocks(describe(summary))
-    sys.stdout.flush()
+        if sys.stdout.isatty():
+            print_blocks(describe(summary))
+        else:
+            # Left to itself, rich answers a closed pipe with exit status 1: a failed gate.
+            page = _Page()
+            print_blocks(describe(summary), page)
+            _write(sys.stdout, page.getvalue())
     for warning in summary.warnings:
         _say(f"warning: {warning}")
 
 
+class _Page(io.StringIO):
+    @property
+    def encoding(self) -> str:  # type: ignore[override]
+        return sys.stdout.encoding
+
+
+def _print_json(summary: Summary) -> None:
+    import json
+
+    # Escaped to ASCII, so that it is inert in a terminal and valid in any encoding.
+    _write(sys.stdout, json.dumps(summary.to_dict(), indent=2) + "\n")
+
+
 def _say(message: str) -> None:
-    print(inert(message).replace("\n", " "), file=sys.stderr)
+    _write(sys.stderr, inert(message).replace("\n", " ") + "\n")
+
+
+def _write(stream: TextIO, text: str) -> None:
+    try:
+        stream.write(text)
+        stream.flush()
+    except OSError as error:
+        # Python would try what is left in the buffer again on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        if stream is sys.stdout and not isinstance(error, BrokenPipeError):
+            _stop(f"error: standard output: {error.strerror}", Exit.BAD_INPUT)
 
 
 def _stop(message: str, status: int) -> NoReturn:

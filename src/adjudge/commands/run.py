@@ -7,14 +7,18 @@ from typing import Any
 
 from adjudge.analysis.runs import RunSummary, early_stop, summarise_run, until_one_is_better
 from adjudge.core.cluster import dask_client
-from adjudge.core.errors import InputError
+from adjudge.core.errors import Incomplete, InputError
 from adjudge.core.loops import wait_for
+from adjudge.core.references import is_reference
 from adjudge.core.settings import ModelsLike, as_models, with_defaults
 from adjudge.graders.registry import GraderLike
 from adjudge.importers.runs import Part, read_run
+from adjudge.runner.resuming import check_same_suite
 from adjudge.runner.runs import RunOptions, default_folder, run_suite
+from adjudge.store.writer import RunWriter
 from adjudge.suites.checking import check_tag
 from adjudge.suites.loading import SuiteLike, grader_for, load_suite
+from adjudge.suites.suite import Suite
 
 
 def run(
@@ -63,15 +67,33 @@ def run(
     )
     check_tag(loaded, by)
     marker = grader_for(loaded, grader, unsafe_no_sandbox=unsafe_no_sandbox)
-    folder = default_folder(loaded, names) if out is None else Path(out)
+    folder = default_folder(loaded, [*names, _home(suite, loaded)]) if out is None else Path(out)
     rule = until_one_is_better(*names) if until_decided else None
+    notes: list[str] = []
+
+    def check(stored: RunWriter) -> None:
+        notes.extend(check_same_suite(stored, loaded))
 
     with dask_client(dask) as cluster:
-        work = run_suite(loaded, models, marker, folder, how, stop_rule=rule, cluster=cluster)
+        work = run_suite(
+            loaded, models, marker, folder, how, stop_rule=rule, cluster=cluster, prepare=check
+        )
         finished = wait_for(work)
 
     results = read_run(folder, Part(names, set(finished.items), trials))
-    results.warnings[:0] = finished.warnings
-    finished.explain_halt(results)
+    results.warnings[:0] = [*finished.warnings, *notes]
+    try:
+        finished.explain_halt(results)
+    except Incomplete as halt:
+        halt.summary = summarise_run(results, loaded, folder, compare=False, by=None)
+        raise
     stop = early_stop(results, len(finished.items), trials) if until_decided else None
     return summarise_run(results, loaded, folder, compare=True, by=by, stop=stop)
+
+
+def _home(given: SuiteLike, loaded: Suite) -> str:
+    """Tells apart suites of one name, and stays the same when items are added."""
+    if not isinstance(given, str | os.PathLike):
+        return loaded.items[0].input
+    is_own = is_reference(str(given)) or Path(given).is_file()
+    return os.path.relpath(given) if is_own else ""

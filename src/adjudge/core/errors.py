@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+from adjudge.core.summary import Summary
+
 
 class InputError(ValueError):
     """Something the user gave cannot be used. The message is one line that names the cause."""
@@ -10,6 +12,9 @@ class InputError(ValueError):
 
 class Incomplete(RuntimeError):
     """A run had to stop. What it had stored is kept, and the same command resumes it."""
+
+    # What `--json` prints, where the command has more to say than the reason.
+    summary: Summary | None = None
 
 
 class AttemptFailed(Exception):

@@ -9,7 +9,11 @@ _encode = msgspec.json.Encoder(order="sorted").encode
 
 def digest(*parts: object) -> str:
     """A short hash of JSON-like values."""
-    return blake2b(_encode(parts), digest_size=10).hexdigest()
+    try:
+        content = _encode(parts)
+    except TypeError:  # Keys such as numbers cannot be sorted until they are text.
+        content = _encode(msgspec.to_builtins(parts, str_keys=True))
+    return blake2b(content, digest_size=10).hexdigest()
 
 
 def derive_seed(*parts: object) -> int:

@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
@@ -18,6 +18,17 @@ def wait_for(work: Coroutine[Any, Any, T]) -> T:
     else:
         return _on_another_thread(work)
     return asyncio.run(work)
+
+
+@contextlib.contextmanager
+def stray_cancellation_as_error() -> Iterator[None]:
+    """For a user's async code, whose own CancelledError must not end the task that calls it."""
+    try:
+        yield
+    except asyncio.CancelledError:
+        if (task := asyncio.current_task()) and task.cancelling():
+            raise
+        raise RuntimeError("something that it waited for was cancelled") from None
 
 
 def _on_another_thread(work: Coroutine[Any, Any, T]) -> T:

@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from adjudge.core.text import inert
 
@@ -34,7 +34,11 @@ def progress(
 
 @contextmanager
 def _lines(label: str, total: int) -> Iterator[Callable[[int, str], None]]:
-    yield lambda done, detail: print(f"{label}: {done:,} of {total:,}  {detail}", file=sys.stderr)
+    def show(done: int, detail: str) -> None:
+        with suppress(OSError):  # A log that nobody reads any more is no reason to stop.
+            print(f"{label}: {done:,} of {total:,}  {detail}", file=sys.stderr)
+
+    yield show
 
 
 @contextmanager

@@ -12,7 +12,7 @@ def inert(text: str) -> str:
 
 
 def one_line(text: str, limit: int = 300) -> str:
-    line = " ".join(text.split())
+    line = well_formed(" ".join(text.split()))
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 

@@ -1,6 +1,7 @@
 """Reads adjudge's own run folders."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from functools import cache, partial
 from pathlib import Path
@@ -99,6 +100,9 @@ def _read_system(
         for outcome in found.get(item, ()):
             waits = outcome.score is None and outcome.category == OPEN
             (system.open_ended if waits else system.outcomes).setdefault(item, []).append(outcome)
+    if not wanted:
+        # Answers from elsewhere have no plan, which would otherwise show what is not yet graded.
+        system.pending = dict(Counter(run.awaiting_grades(name)))
     for item, trials in wanted.items():
         if missing := trials - sum(outcome.trial < trials for outcome in found.get(item, ())):
             system.pending[item] = missing

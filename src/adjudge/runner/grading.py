@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 
 from adjudge.core.attempts import OPEN, Attempt, Grade
 from adjudge.core.items import Item
+from adjudge.core.loops import stray_cancellation_as_error
 from adjudge.core.text import one_line
 from adjudge.graders.grader import Grader
 from adjudge.store.writer import RunWriter
@@ -28,7 +29,8 @@ async def grade_attempt(grader: Grader, item: Item, attempt: Attempt) -> Grade:
     if attempt.status != "ok":
         return Grade(0.0, attempt.status, category=attempt.category)
     try:
-        grade = await grader.grade(item, attempt)
+        with stray_cancellation_as_error():
+            grade = await grader.grade(item, attempt)
     except Exception as error:
         cause = one_line(f"the grader raised {type(error).__name__}: {error}")
         return Grade(None, "error", category="grader", note=cause)

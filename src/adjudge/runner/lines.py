@@ -63,10 +63,9 @@ class Line:
                 throttle.at_server -= 1
         except PassingFault as fault:
             self._reached |= fault.kind != "unreachable"
-            throttle.note(refused=fault.kind == "crowded")
+            throttle.refused += fault.kind == "crowded"
             raise
         self._reached, self._refused_since = True, None
-        throttle.note(refused=False)
         return reply
 
     def _give_up_if_hopeless(self, fault: PassingFault, faults: Counter[str]) -> None:
@@ -76,11 +75,11 @@ class Line:
             self._refused_since = self._refused_since or time.monotonic()
             waited = time.monotonic() - self._refused_since
             if (
-                waited > _PATIENCE_WITH_REFUSALS + (fault.wait or 0)
+                waited > _PATIENCE_WITH_REFUSALS + max(0, fault.wait or 0)
                 and not self._throttle.at_server
             ):
                 raise Incomplete(f"{label}: every call for {waited:.0f} s was refused ({fault})")
-        elif not self._reached and faults["unreachable"] >= _TRIES_AT_A_SILENT_SERVER:
+        elif faults["unreachable"] >= (_TRIES if self._reached else _TRIES_AT_A_SILENT_SERVER):
             raise Incomplete(f"{label}: {fault}; is the server running?")
         elif faults["timeout"] >= _TRIES_AFTER_TIMEOUTS:
             raise AttemptFailed(f"{fault}; raise it with --set timeout=SECONDS", "timeout")

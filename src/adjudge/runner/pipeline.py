@@ -37,6 +37,7 @@ class Pipeline:
     halt: InputError | Incomplete | None = field(default=None, init=False)
     _failures: Counter[str] = field(default_factory=Counter, init=False)
     _failed: int = field(default=0, init=False)
+    _interrupted: bool = field(default=False, init=False)
 
     async def work(self, label: str, concurrency: int) -> None:
         total = len(self.items) * len(self.systems) * self.trials
@@ -75,12 +76,14 @@ class Pipeline:
 
     async def _worker(self, jobs: Iterator[tuple[Job, bool]], submit: Submit) -> None:
         for job, is_stored in jobs:
+            if self._interrupted:
+                return
             if is_stored:
                 attempt = self.run.attempt(job.system, job.item.id, job.trial)
             elif (attempt := await self._make(job)) is not None:
+                self._watch_for_an_outage(attempt)
                 self.run.add_attempt(attempt)
                 self.run.commit()
-                self._watch_for_an_outage(attempt)
             if attempt is not None and attempt.status == "error":
                 self._graded(attempt, Grade(None, "error"))
             elif attempt is not None:
@@ -91,7 +94,10 @@ class Pipeline:
             return None
         if not await self.budget.admit(job.system):
             spent, cap = self.budget.spent, self.budget.dollars
-            self._stop(Incomplete(f"the budget of ${cap:g} is used up (${spent:.4g} spent)"))
+            used_up = Incomplete(f"the budget of ${cap:g} is used up (${spent:.4g} spent)")
+            if not self._is_decided:
+                # Attempts of several calls are let finish, or what they have cost would be lost.
+                self._stop(used_up, withdraw=False)
             return None
         attempt = None
         try:
@@ -108,19 +114,25 @@ class Pipeline:
         system = attempt.system
         if attempt.status != "error":
             self._failures[system] = 0
-        elif attempt.category == "endpoint":
+        # A resumed run meets all its earlier failures first, and has to get past them.
+        elif attempt.category == "endpoint" and not self._has_failed_before(attempt):
             self._failures[system] += 1
             if self._failures[system] >= _FAILURES_IN_A_ROW:
                 failed = f"{_FAILURES_IN_A_ROW} attempts in a row failed"
                 self._stop(Incomplete(f"{system}: {failed}, the last with {attempt.note}"))
 
-    def _stop(self, reason: InputError | Incomplete) -> None:
+    def _has_failed_before(self, attempt: Attempt) -> bool:
+        return self.run.attempt(attempt.system, attempt.item, attempt.trial) is not None
+
+    def _stop(self, reason: InputError | Incomplete, withdraw: bool = True) -> None:
         self.halt = self.halt or reason
-        self.cast.withdraw()
+        if withdraw:
+            self.cast.withdraw()
         if self.stopper:
             self.stopper.release()
 
     async def _collect_what_is_paid_for(self, workers: list[asyncio.Task[None]]) -> None:
+        self._interrupted = True
         self._stop(Incomplete("interrupted"))
         _, busy = await asyncio.wait(workers, timeout=_GRACE_SECONDS)
         if busy and sys.stderr.isatty():
@@ -135,6 +147,12 @@ class Pipeline:
         self._advance(1)
         if self.stopper:
             self.stopper.add(system, item, trial, grade)
+        if self._is_decided:
+            self.cast.withdraw()
+
+    @property
+    def _is_decided(self) -> bool:
+        return self.stopper is not None and self.stopper.decided
 
     def _detail(self) -> str:
         failed = f"{self._failed:,} failed  " if self._failed else ""

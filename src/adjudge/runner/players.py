@@ -11,6 +11,7 @@ from adjudge.core.chat import Finish, Message, Reply, Request, Tool, Usage
 from adjudge.core.errors import AttemptFailed, Incomplete, InputError
 from adjudge.core.hashing import derive_seed
 from adjudge.core.items import Item
+from adjudge.core.loops import stray_cancellation_as_error
 from adjudge.core.text import one_line
 from adjudge.providers.provider import Provider
 from adjudge.runner.lines import Line, Withdrawn
@@ -75,7 +76,8 @@ class Cast:
         player = _Player(self._systems[job.system], self._helpers, seed)
         key = job.system, job.item.id, job.trial
         try:
-            episode = await self._suite.play(job.item, player)
+            with stray_cancellation_as_error():
+                episode = await self._suite.play(job.item, player)
             state = None if episode.state is None else msgspec.to_builtins(episode.state)
         except (InputError, Incomplete, Withdrawn):
             raise
@@ -83,7 +85,7 @@ class Cast:
             failure = error
             if not isinstance(failure, AttemptFailed):
                 cause = one_line(f"{type(error).__name__}: {error}")
-                failure = AttemptFailed(f"the suite raised {cause}", "exception")
+                failure = AttemptFailed(f"the attempt raised {cause}", "exception")
             return Attempt(
                 *key,
                 failure.response,

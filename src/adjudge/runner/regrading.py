@@ -1,8 +1,7 @@
 """Grades answers that already exist, with no model call."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 from adjudge.core.attempts import Attempt
 from adjudge.core.errors import InputError, some
@@ -13,7 +12,7 @@ from adjudge.graders.grader import Grader
 from adjudge.graders.judges.calls import JUDGING
 from adjudge.runner.grading import grader_id, grading, opened
 from adjudge.runner.resuming import record_method
-from adjudge.store.reader import reading
+from adjudge.store.reader import RunReader, reading
 from adjudge.store.schema import DATABASE
 from adjudge.store.writer import RunWriter, writing
 from adjudge.suites.checking import check_gradable
@@ -29,16 +28,13 @@ async def grade_answers(
             with reading(place) as stored:
                 if stored.meta(JUDGING):
                     raise InputError(f"{place} holds a judge's verdicts, which are not graded")
-    items = {item.id: item for item in suite.items}
     async with opened(grader):
         with writing(folder) as run:
             if not isinstance(answers, Path):
-                _check_same_questions(run, items)
                 _add(run, answers)
-            else:
-                if not answers.samefile(folder):
-                    _copy(run, answers)
-                _check_same_questions(run, items)
+            elif not answers.samefile(folder):
+                _copy(run, answers, suite)
+            run.drop_grades_of(_corrected(run, suite))
             answered = run.attempted_items()
             known = [item for item in suite.items if item.id in answered]
             check_gradable(suite, grader, known)
@@ -53,29 +49,34 @@ async def grade_answers(
     return [*suite.warnings, *grader.warnings, *warnings]
 
 
-def _check_same_questions(run: RunWriter, items: Mapping[str, Item]) -> None:
-    answered = run.answered_items()
-    changed = [i for i in answered if i not in items or answered[i][0] != content_hash(items[i])]
-    others = [i for i in changed if _question(run.item(i)) != _question(items.get(i))]
+def _corrected(run: RunReader, suite: Suite) -> list[str]:
+    """The answered items whose key has changed. Raises InputError if a question has."""
+    items = {item.id: item for item in suite.items}
+    changed: list[str] = []
+    others: list[str] = []
+    for name, (stored_hash, _) in run.answered_items().items():
+        if name in items and stored_hash == content_hash(items[name]):
+            continue
+        stored, item = run.item(name), items.get(name)
+        is_same = stored and item and suite.question(stored) == suite.question(item)
+        (changed if is_same else others).append(name)
     if others:
         raise InputError(
             f"{run.folder} holds answers to {count(len(others), 'item')} that this suite lacks or "
-            f"asks otherwise ({some(others)}); give the same data, or use a new --out"
+            f"asks otherwise ({some(others)}); give the same data, or run again with a new --out"
         )
-    run.drop_grades_of(changed)
+    return changed
 
 
-def _question(item: Item | None) -> Any:
-    return item and (item.input, item.choices)
-
-
-def _copy(run: RunWriter, source: Path) -> None:
+def _copy(run: RunWriter, source: Path, suite: Suite) -> None:
     # A copy keeps the settings, and what the source still lacks or why it stopped.
     with reading(source) as other:
+        _corrected(other, suite)
         if run.systems() != other.systems():
             run.copy_from(source)
         else:
             _add(run, other.attempts())
+            run.take_plan_of(other)
 
 
 def _add(run: RunWriter, answers: Iterable[Attempt]) -> None:

@@ -14,6 +14,7 @@ from adjudge.core.attempts import Attempt, Grade
 from adjudge.core.cluster import packed
 from adjudge.core.errors import Incomplete, InputError
 from adjudge.core.items import Item
+from adjudge.core.loops import stray_cancellation_as_error
 from adjudge.core.text import one_line
 from adjudge.graders.grader import Grader
 from adjudge.providers.provider import Provider
@@ -92,16 +93,15 @@ class _Chunks:
             )
             fetch = self._client.gather(future, asynchronous=True)
             loop = self._client.loop.asyncio_loop
-            results: list[Any] = await asyncio.wrap_future(
-                asyncio.run_coroutine_threadsafe(fetch, loop)
-            )
+            with stray_cancellation_as_error():
+                results: list[Any] = await asyncio.wrap_future(
+                    asyncio.run_coroutine_threadsafe(fetch, loop)
+                )
         except InputError as error:
             raise InputError(f"on a Dask worker: {error}") from None
         except KilledWorker:
             raise Incomplete("the same chunk of work brought down several Dask workers") from None
-        except (Exception, asyncio.CancelledError) as error:
-            if (task := asyncio.current_task()) and task.cancelling():
-                raise
+        except Exception as error:
             cause = one_line(f"{type(error).__name__}: {error}")
             raise Incomplete(f"the Dask cluster failed ({cause})") from error
         return results

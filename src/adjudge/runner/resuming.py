@@ -1,25 +1,26 @@
 """Checks that a command continues the run in its folder, and records what defines that run."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import msgspec
 
 from adjudge import __version__
 from adjudge.core.errors import InputError, some
-from adjudge.core.hashing import digest
 from adjudge.core.invocation import COMMAND_LINE
-from adjudge.core.items import Item, content_hash
+from adjudge.core.items import content_hash
 from adjudge.core.text import count, one_line, well_formed
 from adjudge.graders.grader import Grader
 from adjudge.runner.grading import grader_id
 from adjudge.store.writer import RunWriter
+from adjudge.suites.checking import hash_prompts as hash_prompts
 from adjudge.suites.suite import Suite
 
 # These may change while the system stays the same, but only the user can tell.
 _MOVABLE = {
     "base_url": "its earlier replies came from {was}; use a new --out if this is another model",
-    "file": "its file has changed since its earlier replies; use a new --out if they are outdated",
+    "file": "its file, or a value that it reads, has changed since its stored replies, which were "
+    "kept; use a new --out if they are outdated",
 }
 
 
@@ -36,9 +37,15 @@ def describe_suite(suite: Suite) -> dict[str, Any]:
     }
 
 
-def hash_prompts(suite: Suite, items: Sequence[Item]) -> dict[str, str]:
-    """Builds each prompt once, which also finds a bad template before anything is spent."""
-    return {item.id: digest(suite.messages(item)) for item in items}
+def check_same_suite(run: RunWriter, suite: Suite) -> list[str]:
+    """Two suites can share a name. Returns a warning if the run holds items that this one lacks."""
+    answered = run.answered_items().keys()
+    if not (gone := sorted(answered - {item.id for item in suite.items})):
+        return []
+    holds = f"{run.folder} holds answers to {count(len(gone), 'item')} that this suite lacks"
+    if len(gone) == len(answered):
+        raise InputError(f"{holds}, and to none that it has; use a new --out")
+    return [f"{holds} ({some(gone)}); they are left out here, but count when the folder is read"]
 
 
 def continue_run(

@@ -14,6 +14,7 @@ from adjudge.core.items import Item
 from adjudge.core.models import Model
 from adjudge.core.results import Results
 from adjudge.core.settings import with_defaults
+from adjudge.core.text import well_formed
 from adjudge.graders.grader import Grader
 from adjudge.providers.provider import Provider
 from adjudge.providers.registry import find_provider
@@ -22,11 +23,11 @@ from adjudge.runner.grading import opened
 from adjudge.runner.pipeline import Pipeline
 from adjudge.runner.players import Cast
 from adjudge.runner.remote import RemoteCast, RemoteGrader
-from adjudge.runner.resuming import continue_run, hash_prompts
+from adjudge.runner.resuming import continue_run
 from adjudge.runner.sampling import draw
 from adjudge.runner.stopping import Stopper
 from adjudge.store.writer import RunWriter, writing
-from adjudge.suites.checking import check_gradable
+from adjudge.suites.checking import check_gradable, hash_prompts
 from adjudge.suites.suite import Suite
 
 
@@ -43,8 +44,9 @@ class RunOptions:
             value = getattr(self, name)
             if value is not None and (not isinstance(value, int) or value < 1):
                 raise InputError(f"--{name} must be a whole number of at least 1, not {value!r}")
-        if self.budget is not None and not 0 < self.budget < math.inf:
-            raise InputError(f"--budget must be a number of dollars above 0, not {self.budget}")
+        is_number = isinstance(self.budget, int | float)
+        if self.budget is not None and not (is_number and 0 < self.budget < math.inf):
+            raise InputError(f"--budget must be a number of dollars above 0, not {self.budget!r}")
 
 
 @dataclass(frozen=True)
@@ -66,15 +68,18 @@ class Finished:
 
 
 def default_folder(suite: Suite, names: Sequence[str]) -> Path:
-    """The same for the same command, so that repeating it resumes."""
+    """The same for the same command, so that repeating it resumes. `names` tell commands apart."""
     stem = re.sub(r"[^\w-]+", "-", suite.name).strip("-")[:60]
-    return Path("runs") / f"{stem}-{digest(suite.name, suite.options, sorted(names))[:6]}"
+    mark = digest(suite.name, suite.options, sorted(map(well_formed, names)))
+    return Path("runs") / f"{stem}-{mark[:6]}"
 
 
 def connect(suite: Suite, models: Sequence[Model]) -> dict[str, Provider]:
     """Each system's provider, by name. Nothing is called."""
     providers: dict[str, Provider] = {}
     for model in models:
+        if model.label != well_formed(model.label):
+            raise InputError(f"the name {model.label!r} is not valid text")
         if model.label in providers:
             raise InputError(f"two systems are named {model.label!r}; name each with LABEL=MODEL")
         providers[model.label] = find_provider(with_defaults(model, suite.model_defaults))
@@ -126,9 +131,9 @@ async def run_suite(
             _record_stopping(run, stopper)
             if stopper is None and pipeline.halt is None:
                 _clear_stopping(run, items, systems)
+            if isinstance(pipeline.halt, InputError):
+                raise pipeline.halt
 
-    if isinstance(pipeline.halt, InputError):
-        raise pipeline.halt
     warnings += cast.warnings
     return Finished(
         [item.id for item in items], [*suite.warnings, *grader.warnings, *warnings], pipeline.halt

@@ -63,6 +63,14 @@ class RunReader:
         query = f"select count(*) from {_JOINED} where a.status != 'error' and g.score is null"
         return int(self._db.execute(query).fetchone()[0])
 
+    def awaiting_grades(self, system: str) -> Iterator[str]:
+        """The item id of each reply that a command cut short has left without a grade."""
+        query = (
+            f"select item from {_JOINED}"
+            " where system = ? and g.status is null and a.status != 'error'"
+        )
+        return (item for (item,) in self._db.execute(query, (system,)))
+
     def has_replies(self, system: str) -> bool:
         query = "select 1 from attempts where system = ? and status != 'error' limit 1"
         return self._db.execute(query, (system,)).fetchone() is not None

@@ -3,10 +3,15 @@
 from collections import Counter
 from collections.abc import Iterable
 
+import msgspec
+
 from adjudge.core.errors import InputError, some, unknown
+from adjudge.core.hashing import digest
 from adjudge.core.items import Item
+from adjudge.core.text import one_line
 from adjudge.graders.grader import Grader
 from adjudge.suites.suite import Suite
+from adjudge.suites.templates import spelt_as_in
 
 
 def check_items(suite: Suite) -> None:
@@ -18,9 +23,30 @@ def check_items(suite: Suite) -> None:
         texts = (item.id, item.input, item.target or "", item.cluster or "", *item.choices)
         if not all(isinstance(text, str) for text in (*texts, *item.tags.values())):
             raise InputError(f"{suite.name}, item {item.id}: each field and tag must be a str")
+        try:
+            msgspec.json.encode(item)
+        except (TypeError, ValueError) as error:
+            cause = f"it cannot be stored as JSON ({error})"
+            raise InputError(f"{suite.name}, item {item.id}: {cause}") from None
     ids = Counter(item.id for item in suite.items)
     if repeated := [item_id for item_id, times in ids.items() if times > 1]:
         raise InputError(f"{suite.name}: more than one item has the id {some(repeated)}")
+
+
+def hash_prompts(suite: Suite, items: Iterable[Item]) -> dict[str, str]:
+    """Builds each prompt once, which also finds a bad template before anything is spent."""
+    hashes = {}
+    for item in items:
+        try:
+            hashes[item.id] = digest(suite.messages(item))
+        except InputError:
+            raise
+        except Exception as error:
+            cause = one_line(f"{type(error).__name__}: {error}")
+            raise InputError(
+                f"{suite.name}, item {item.id}: no prompt was built ({cause})"
+            ) from error
+    return hashes
 
 
 def check_gradable(suite: Suite, grader: Grader, items: Iterable[Item]) -> None:
@@ -34,5 +60,5 @@ def check_gradable(suite: Suite, grader: Grader, items: Iterable[Item]) -> None:
 
 def check_tag(suite: Suite, tag: str | None) -> None:
     tags = {name for item in suite.items for name in item.tags}
-    if tag is not None and tag not in tags:
+    if tag is not None and spelt_as_in(tag, tags) not in tags:
         raise unknown("tag", tag, sorted(tags))

@@ -19,7 +19,7 @@ from adjudge.graders.grader import Grader
 from adjudge.graders.open_ended import OpenEnded
 from adjudge.graders.registry import GraderLike, find_grader
 from adjudge.suites import benchmarks
-from adjudge.suites.checking import check_items
+from adjudge.suites.checking import check_items, hash_prompts
 from adjudge.suites.multiple_choice import Style, in_style
 from adjudge.suites.own_items import OwnItems
 from adjudge.suites.suite import Suite
@@ -59,9 +59,9 @@ def load_suite(
     check_items(suite)
     if prompt is not None:
         _check_template(suite, prompt)
-        suite.template = prompt
+        _set_wording(suite, "template", prompt, "--prompt")
     if system_prompt is not None:
-        suite.system_prompt = system_prompt
+        _set_wording(suite, "system_prompt", system_prompt, "--system-prompt")
     return suite
 
 
@@ -134,6 +134,15 @@ def _as_suite(found: Any, label: str, columns: Mapping[str, str] | None) -> Suit
     if not isinstance(found, os.PathLike | Iterable):
         raise InputError(f"{label} is a {type(found).__name__}, not a Suite or a table of items")
     return OwnItems(found, columns)
+
+
+def _set_wording(suite: Suite, attribute: str, text: str, flag: str) -> None:
+    """A suite that builds its prompts in code could ignore `text` without a word."""
+    setattr(suite, attribute, f"{text} and more")
+    otherwise = hash_prompts(suite, suite.items[:1])
+    setattr(suite, attribute, text)
+    if hash_prompts(suite, suite.items[:1]) == otherwise:
+        raise InputError(f"{suite.name} builds its own prompts, so {flag} would change nothing")
 
 
 def _check_template(suite: Suite, template: str) -> None:

@@ -88,6 +88,10 @@ class Suite:
         """Where an error message should send the user to find `item`."""
         return self.name
 
+    def question(self, item: Item) -> object:
+        """The part of `item` that shapes an attempt. The rest can be corrected afterwards."""
+        return item.input, item.choices
+
     def prompt(self, item: Item) -> str:
         return fill(self.template or default_template(item), item)
 

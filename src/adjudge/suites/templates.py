@@ -1,10 +1,12 @@
 """Prompt templates: `{name}` is filled in, and every other brace stays as written."""
 
 import re
+from collections.abc import Collection
 from string import ascii_uppercase
 
 from adjudge.core.errors import InputError, unknown
 from adjudge.core.items import Item
+from adjudge.tables.reader import folded
 
 # Braces right after a LaTeX command, as in \boxed{answer}, are not placeholders.
 _PLACEHOLDER = re.compile(r"\\[A-Za-z]+\{\w+\}|\{\{([A-Za-z_]\w*)\}\}|\{([A-Za-z_]\w*)\}")
@@ -29,6 +31,13 @@ def placeholders(template: str) -> set[str]:
     return {found[2] for found in _PLACEHOLDER.finditer(template) if found[2]}
 
 
+def spelt_as_in(name: str, known: Collection[str]) -> str:
+    """`name`, or the one of `known` that differs from it only in letter case or spacing."""
+    if name in known:
+        return name
+    return next((other for other in known if folded(other) == folded(name)), name)
+
+
 def fill(template: str, item: Item) -> str:
     """`template` for one item. `{{name}}` gives a literal `{name}`."""
     if template == "{input}":
@@ -40,9 +49,10 @@ def fill(template: str, item: Item) -> str:
             return found[0][1:-1]
         if not found[2]:
             return found[0]
-        if found[2] not in values:
+        name = spelt_as_in(found[2], values)
+        if name not in values:
             problem = unknown("placeholder", found[2], values)
             raise InputError(f"prompt template, item {item.id}: {problem}")
-        return values[found[2]]
+        return values[name]
 
     return _PLACEHOLDER.sub(value, template)

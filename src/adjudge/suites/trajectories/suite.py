@@ -13,7 +13,7 @@ from adjudge.core.models import Model, ModelLike
 from adjudge.core.references import source_hashes
 from adjudge.core.settings import as_models
 from adjudge.core.text import count
-from adjudge.graders.state import StateGrader
+from adjudge.graders.state import StateGrader, as_stored
 from adjudge.suites.checking import check_items
 from adjudge.suites.suite import Episode, Player, Suite
 from adjudge.suites.trajectories.environments import Environment, Workspace, fresh_workspace
@@ -67,6 +67,10 @@ class TrajectorySuite(Suite):
         personas = [self._script(item).persona for item in self.items]
         if self.helpers and not any(personas):
             raise InputError(f"{name}: no item has an extra['persona'] for `user` to play")
+
+    def question(self, item: Item) -> object:
+        # The environment may read any key, and what is stored has been through JSON.
+        return item.input, as_stored({k: v for k, v in item.extra.items() if k != "expected"})
 
     async def play(self, item: Item, player: Player) -> Episode:
         if player.continues_text:

@@ -1,0 +1,66 @@
+"""How a line meets 429s, on a simulated clock."""
+
+import asyncio
+import random
+import selectors
+
+import pytest
+
+from adjudge.core.chat import Reply
+from adjudge.core.models import Model
+from adjudge.providers.provider import PassingFault, Provider
+from adjudge.runner.lines import Line
+
+CALLS, SLOTS, RETRY_AFTER = 1000, 64, 1
+
+
+class Clock(selectors.DefaultSelector):
+    now = 0.0
+
+    def select(self, timeout):
+        self.now += timeout or 0
+        return []
+
+
+def seconds_and_refusals(refuses, latency):
+    clock = Clock()
+
+    class Server(Provider):
+        busy = refused = 0
+
+        async def complete(self, request):
+            if refuses(self.busy):
+                self.refused += 1
+                await asyncio.sleep(0.002)
+                raise PassingFault("429", "crowded", RETRY_AFTER)
+            self.busy += 1
+            await asyncio.sleep(latency)
+            self.busy -= 1
+            return Reply("")
+
+    server, calls = Server(Model("m")), iter(range(CALLS))
+    line = Line(server, SLOTS)
+
+    async def worker():
+        for _ in calls:
+            await line.ask(None)
+
+    random.seed(0)
+    loop = asyncio.SelectorEventLoop(clock)
+    loop.time = lambda: clock.now
+    loop.run_until_complete(asyncio.wait([loop.create_task(worker()) for _ in range(SLOTS)]))
+    loop.close()
+    return clock.now, server.refused
+
+
+@pytest.mark.parametrize("share", [0.1, 0.3, 0.5])
+def test_random_refusals_cost_little_more_than_their_own_waits(share):
+    seconds, _ = seconds_and_refusals(lambda busy: random.random() < share, latency=2)
+    with_every_slot = CALLS / SLOTS * (2 + RETRY_AFTER * share / (1 - share))
+    assert seconds < 1.6 * with_every_slot
+
+
+def test_a_full_server_is_kept_busy_and_not_hammered():
+    seconds, refused = seconds_and_refusals(lambda busy: busy >= 16, latency=5)
+    assert seconds < 1.15 * CALLS / 16 * 5
+    assert refused < CALLS  # With no throttle, the 48 spare slots would bring 14,000.
