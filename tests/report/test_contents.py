@@ -3,6 +3,7 @@ import re
 import shlex
 import zlib
 from base64 import b64decode
+from collections import Counter
 from html import unescape
 from pathlib import Path
 from xml.etree import ElementTree
@@ -43,8 +44,11 @@ class Page:
 
     @property
     def items(self):
-        packed = re.search(r'id="packed"[^>]*>(.*?)<', self.html)[1]
-        return [item for _, item in json.loads(zlib.decompress(b64decode(packed)))[1:]]
+        encoded = re.search(r'id="packed"[^>]*>(.*?)<', self.html)[1]
+        return [
+            item | {"kind": kind}
+            for _, kind, item in json.loads(zlib.decompress(b64decode(packed)))[1:]
+        ]
 
 
 def page_of(*results, **options):
@@ -135,6 +139,7 @@ def test_a_judge_that_failed_gives_no_verdict():
     assert made.headline == "No conclusion can be drawn from this judge."
     page = Page("r.html")
     assert "differences" not in page.sections and {"judged", "audit"} <= {*page.sections}
+    assert Counter(item["kind"] for item in page.items) == {"improved": 20, "tied": 80}
 
 
 def test_the_path_of_an_early_stop_ends_at_the_runs_interval():

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
+from functools import cached_property
 from pathlib import Path
 from statistics import fmean
 from typing import TypeVar
@@ -57,12 +58,14 @@ class Findings:
     """Systems on the same items, the baseline first. What the data do not support is left empty.
 
     `sliced` has a summary for each tag, and `passes` holds pass@k and pass^k for each of `ks`.
+    `refusals` say why the systems could not be compared or ranked.
     """
 
     name: str
     systems: list[SystemResults]
     metric: str
     scores: Scoreboard
+    refusals: list[str]
     compared: Compared | None = None
     sliced: list[Scoreboard] = field(default_factory=list)
     ranking: Ranking | None = None
@@ -76,7 +79,7 @@ class Findings:
     costs: Costs | None = None
     judgement: Judgement | None = None
 
-    @property
+    @cached_property
     def judge(self) -> Judged | None:
         """The standing of the judge that gave the scores, if one did."""
         return judged(self.systems[-1])
@@ -84,8 +87,8 @@ class Findings:
     @property
     def warnings(self) -> list[str]:
         """Those that bear on the scores, the verdict or the ranking."""
-        main = self.scores, self.compared, self.ranking
-        return once(warning for summary in main if summary for warning in summary.warnings)
+        ranked = self.ranking.warnings if self.ranking else []
+        return once([*self.refusals, *self.scores.warnings, *ranked])
 
 
 def gather_suites(
@@ -142,22 +145,25 @@ def gather(name: str, systems: list[SystemResults], asked: Questions) -> Finding
         baseline, others = roles(Results(systems), asked.baseline, asked.candidate)
         systems = [baseline, *others]
     results = Results(systems)
-    scores = score_results(results, metrics=asked.metric)
-    found = Findings(name, systems, asked.metric, scores)
-    scored = Results([s for s, score in zip(systems, scores.systems, strict=True) if score.metrics])
-    # A judge that failed its audit supports no verdict and no ranking.
-    if not scored.systems or (found.judge and found.judge.standing == "failed"):
-        return found
+    refusals: list[str] = []
 
     def attempt(analysis: Callable[[], Found]) -> Found | None:
         try:
             return analysis()
         except InputError as error:
-            scores.warnings.append(str(error))
+            refusals.append(str(error))
             return None
 
-    if has_roles and len(systems) > 1:
-        found.compared = attempt(lambda: compare_results(results, metric=asked.metric))
+    # A judge that failed its audit supports no verdict and no ranking.
+    is_void = any((judge := judged(system)) and judge.standing == "failed" for system in systems)
+    compared = None
+    if has_roles and len(systems) > 1 and not is_void:
+        compared = attempt(lambda: compare_results(results, metric=asked.metric))
+    scores = compared or score_results(results, metrics=asked.metric)
+    found = Findings(name, systems, asked.metric, scores, refusals, compared)
+    scored = Results([s for s, score in zip(systems, scores.systems, strict=True) if score.metrics])
+    if is_void or not scored.systems:
+        return found
     if len(scored.systems) >= _LEAST_TO_RANK:
         found.ranking = attempt(lambda: rank_results(results, metric=asked.metric))
     if found.compared and found.compared.comparison and systems[0].stopping_order is not None:

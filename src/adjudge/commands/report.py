@@ -113,7 +113,7 @@ def _of_results(sources: Sequence[Source], asked: Questions, reading: ReadOption
         _refuse_options(asked, "votes are reported as a ranking")
         return Contents(None, votes=rank_votes(votes))
     try:
-        loaded = load_results(*sources, **reading)
+        loaded = load_results(*sources, apart=asked.along or asked.split, **reading)
     except InputError:
         audits = [audit for source in sources if (audit := _audit(source, reading)[0])]
         if not audits or len(audits) < len(sources):
@@ -137,6 +137,7 @@ def _with_audits(contents: Contents, is_whole: bool = True) -> Contents:
         for source in sources if found.judge else ():
             audit, run = _audit(source, {})
             contents.audits += [audit] if audit and audit not in contents.audits else []
+            contents.judge_settings |= run.settings if run else {}
             if run and is_whole and [s.name for s in found.systems] == [*run.judging.contestants]:
                 found.judgement = summarise_judged(run, Results(found.systems), None)
     return contents

@@ -1,6 +1,7 @@
 """The computed objects that one report shows."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from adjudge.analysis.audits import Audit
 from adjudge.analysis.cautions import once
@@ -21,6 +22,7 @@ class Contents:
     command: str | None
     findings: list[Findings] = field(default_factory=list)
     audits: list[Audit] = field(default_factory=list)
+    judge_settings: dict[str, dict[str, Any]] = field(default_factory=dict)
     votes: VoteRanking | None = None
     gate: GateSummary | None = None
     rivals: list[GateSummary] = field(default_factory=list)

@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 from msgspec import structs
 
-from adjudge.analysis.browsing import KINDS, Kind, ShownItem, entries, with_text
+from adjudge.analysis.browsing import KINDS, Entry, ShownItem, entries, with_text
 from adjudge.analysis.findings import Findings
 
 # Together these keep the file small enough to mail, and a search quick.
@@ -19,6 +19,7 @@ MOST_ITEMS = 20_000
 MOST_PACKED_BYTES = 10_000_000
 MOST_TEXT_BYTES = 60_000_000
 LONGEST_TEXT = 20_000
+ORDER = (*KINDS, "tied")
 
 
 @dataclass(frozen=True)
@@ -26,31 +27,41 @@ class Browser:
     """`packed` is in base64. `kinds` counts every item, and `left_out` those not in it."""
 
     packed: str
-    kinds: Counter[Kind]
-    left_out: Counter[Kind]
+    kinds: Counter[str]
+    left_out: Counter[str]
 
 
 def pack(findings: Sequence[Findings]) -> Browser:
-    """The array holds the suites' descriptions, and then a suite's number with each item."""
-    every = [(at, entry) for at, found in enumerate(findings) for entry in entries(found.systems)]
-    every.sort(key=lambda placed: KINDS.index(placed[1].kind))
+    """The array holds the suites' descriptions, and then each item with its suite and kind."""
+    every = [
+        (_kind(found, entry), at, entry)
+        for at, found in enumerate(findings)
+        for entry in entries(found.systems)
+    ]
+    every.sort(key=lambda placed: ORDER.index(placed[0]))
     packer = zlib.compressobj(level=3)
     chunks = [packer.compress(b"[" + _encoded([_described(found) for found in findings]))]
     kept = plain = packed = 0
-    for at, entry in every[:MOST_ITEMS]:
+    for kind, at, entry in every[:MOST_ITEMS]:
         if plain >= MOST_TEXT_BYTES or packed >= MOST_PACKED_BYTES:
             break
         item = with_text(findings[at].systems, entry)
-        if len(line := _encoded((at, item))) > LONGEST_TEXT:
-            line = _encoded((at, _shortened(item)))
+        if len(line := _encoded((at, kind, item))) > LONGEST_TEXT:
+            line = _encoded((at, kind, _shortened(item)))
         chunks.append(packer.compress(b"," + line))
         kept, plain, packed = kept + 1, plain + len(line), packed + len(chunks[-1])
     chunks += [packer.compress(b"]"), packer.flush()]
     return Browser(
         b64encode(b"".join(chunks)).decode(),
-        Counter(entry.kind for _, entry in every),
-        Counter(entry.kind for _, entry in every[kept:]),
+        Counter(kind for kind, _, _ in every),
+        Counter(kind for kind, _, _ in every[kept:]),
     )
+
+
+def _kind(found: Findings, entry: Entry) -> str:
+    # Before a pairwise judge, half a win each is no failure.
+    is_pairwise = found.judge is not None and found.judge.kind == "pairwise"
+    return "tied" if entry.kind == "failed" and is_pairwise else entry.kind
 
 
 def _described(found: Findings) -> dict[str, Any]:

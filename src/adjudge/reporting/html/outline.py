@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from adjudge.analysis.browsing import KINDS, Kind
 from adjudge.analysis.findings import Findings
 from adjudge.core.text import count
 from adjudge.reporting.blocks import Heading, Line
 from adjudge.reporting.html.contents import Contents
-from adjudge.reporting.html.items import Browser
+from adjudge.reporting.html.items import ORDER, Browser
 from adjudge.reporting.html.parts import Part, Section
 from adjudge.reporting.html.sections import differences, gates, judges, scores
 from adjudge.reporting.html.sections.contamination import contamination
@@ -15,12 +14,13 @@ from adjudge.reporting.html.sections.making import making
 from adjudge.reporting.html.sections.positions import positions
 from adjudge.reporting.html.sections.trials import trials
 
-_MEANINGS: dict[Kind, str] = {
+_MEANINGS: dict[str, str] = {
     "regressed": "the candidate scored less than the baseline",
     "improved": "the candidate scored more than the baseline",
     "disputed": "the systems scored differently",
     "unscored": "an attempt failed to run",
     "failed": "short of a pass, alike for every system",
+    "tied": "the judge called it even, or changed its verdict with the order",
     "open": "waiting for a judge",
 }
 
@@ -60,7 +60,7 @@ def _about_items(contents: Contents, browser: Browser) -> Iterator[Part]:
     if not browser.kinds:
         return
     if left_out := browser.left_out:
-        which = ", ".join(f"{left_out[kind]:,} {kind}" for kind in KINDS if left_out[kind])
+        which = ", ".join(f"{left_out[kind]:,} {kind}" for kind in ORDER if left_out[kind])
         yield Line(
             f"To keep the file small, this list leaves out {left_out.total():,} of the "
             f"{count(browser.kinds.total(), 'item')} ({which}). Every figure above uses them all, "

@@ -9,12 +9,11 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from adjudge.analysis.browsing import KINDS, Kind
 from adjudge.core.text import count, inert
 from adjudge.reporting.blocks import Grid, Heading, Line, Quote
 from adjudge.reporting.html.charts.canvas import DARK, drawn
 from adjudge.reporting.html.contents import Contents
-from adjudge.reporting.html.items import Browser
+from adjudge.reporting.html.items import ORDER, Browser
 from adjudge.reporting.html.outline import sections
 from adjudge.reporting.html.parts import Fold, flowed, sentence
 from adjudge.reporting.html.sections.scores import STATUS_WORDS
@@ -23,7 +22,7 @@ from adjudge.reporting.html.sections.top import top_of
 _ASSETS = Path(__file__).parent / "assets"
 # Each chart is drawn for a desk and for a phone, so that its text is never shrunk.
 WIDE, NARROW = 830, 340
-_JUMPS: dict[Kind, str] = {"regressed": "that got worse", "improved": "that got better"}
+_JUMPS: dict[str, str] = {"regressed": "that got worse", "improved": "that got better"}
 
 
 def render(contents: Contents, browser: Browser) -> str:
@@ -33,14 +32,17 @@ def render(contents: Contents, browser: Browser) -> str:
         "default-src 'none'; img-src data:; base-uri 'none'; form-action 'none'; "
         f"style-src {_hash(style)}; script-src {' '.join(map(_hash, scripts))}"
     )
+    top = top_of(contents)
+    said = {block.text.casefold() for block in top.details if isinstance(block, Line)}
+    warnings = [one for one in map(sentence, contents.warnings) if one.casefold() not in said]
     kept = browser.kinds - browser.left_out
-    chips = {kind: f"{kind.capitalize()} {kept[kind]:,}" for kind in KINDS if kept[kind]}
+    chips = {kind: f"{kind.capitalize()} {kept[kind]:,}" for kind in ORDER if kept[kind]}
     return (
         _templates()
         .get_template("page.html")
         .render(
-            top=top_of(contents),
-            warnings=[sentence(warning) for warning in contents.warnings],
+            top=top,
+            warnings=warnings,
             sections=sections(contents, browser),
             jumps={
                 kind: f"See the {count(browser.kinds[kind], 'item')} {words}"

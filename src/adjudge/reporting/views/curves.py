@@ -26,12 +26,17 @@ _MIDDLE: dict[str, tuple[str, Tone]] = {
 def curve_blocks(name: str, curve: Curve | None) -> list[Block]:
     if curve is None:
         return []
-    return [Heading(f"{name} along {curve.tag}"), _points(curve), *_figures(curve), *_grid(curve)]
+    return [
+        Heading(f"{name} along {curve.tag}"),
+        points_table(curve),
+        *figure_lines(curve),
+        *_grid(curve),
+    ]
 
 
-def _points(curve: Curve) -> Grid:
+def points_table(curve: Curve) -> Grid:
     points = curve.points
-    columns: dict[str, list[str | Line]] = {curve.tag: [_position(point) for point in points]}
+    columns: dict[str, list[str | Line]] = {curve.tag: [position_text(point) for point in points]}
     if any(point.input_tokens for point in points) and not curve.grid:
         columns["server's tokens"] = [_tokens(point) for point in points]
     columns["items "] = [f"{point.items:,}" for point in points]
@@ -49,7 +54,7 @@ def _points(curve: Curve) -> Grid:
     return Grid(header, list(zip(*columns.values(), strict=True)), align + "l")
 
 
-def _figures(curve: Curve) -> list[Block]:
+def figure_lines(curve: Curve) -> list[Block]:
     if curve.mean is None or curve.worst is None or curve.start is None or curve.end is None:
         return []
     scale, worst = curve.scale, curve.worst
@@ -157,7 +162,7 @@ def _tokens(cell: Cell) -> str:
     return f"{cell.input_tokens:,}" if cell.input_tokens else "-"
 
 
-def _position(cell: Cell) -> str:
+def position_text(cell: Cell) -> str:
     if cell.start == cell.end:
         return f"{cell.at:,.12g}" if float(cell.at).is_integer() else f"{cell.at:,.6g}"
     return _span(cell.start, cell.end)

@@ -26,7 +26,7 @@ async function unpack(base64) {
   for (let at = 0; at < letters.length; at++) bytes[at] = letters.charCodeAt(at);
   const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
   const [suites, ...items] = await new Response(stream).json();
-  return items.map(([at, item]) => Object.assign(item, { suite: suites[at] }));
+  return items.map(([at, kind, item]) => Object.assign(item, { kind, suite: suites[at] }));
 }
 
 function searchable(item) {
@@ -129,14 +129,22 @@ function itemBody(item) {
 
 function itemView(item, namesSuite) {
   const { systems } = item.suite;
-  const tallies = systems.length <= 2 ? systems.map((s) => tally(trialsOf(item, s), s)) : [];
+  const isPerfect = (system) => {
+    const trials = trialsOf(item, system);
+    return trials.length && trials.every((trial) => trial.score === system.best);
+  };
+  const tallies =
+    systems.length <= 2
+      ? systems.map((system) => tally(trialsOf(item, system), system)).join(" → ")
+      : `full marks: ${systems.filter(isPerfect).length} of ${systems.length}`;
+  const gist = item.input || item.trials.at(-1)?.response || (item.target && `Target: ${item.target}`);
   const summary = el(
     "summary",
     "",
     el("span", `kind ${item.kind}`, item.kind),
     el("bdi", "id", namesSuite ? `${item.suite.name} · ${item.id}` : item.id),
-    el("bdi", "gist", (item.input || item.trials.at(-1)?.response || "").slice(0, 200)),
-    el("span", "tallies", tallies.join(" → ")),
+    el("bdi", "gist", gist?.slice(0, 200)),
+    el("span", "tallies", tallies),
   );
   const view = el("details", "item", summary);
   view.addEventListener("toggle", () => view.append(itemBody(item)), { once: true });

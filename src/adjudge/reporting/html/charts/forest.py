@@ -11,6 +11,7 @@ from adjudge.stats.estimate import Estimate, Posterior
 
 # Below this width, a row's text goes above its interval.
 _ROOMY = 560
+_STRIPED_FROM = 10
 _ROW, _TEXT_LINE = 26, 17
 _BELL_SDS, _BELL_HEIGHT = 3.5, 20
 
@@ -74,7 +75,7 @@ class Forest:
         if not stacked:
             self._draw_bar(canvas, axis, (left, right), (top, bottom))
         y = float(top)
-        for row, height in zip(self.rows, heights, strict=True):
+        for place, (row, height) in enumerate(zip(self.rows, heights, strict=True)):
             y += height
             middle = y - _ROW / 2
             if isinstance(row, str):
@@ -85,6 +86,8 @@ class Forest:
                 canvas.box((left, middle - 8), (right - left, 16), MUTED, 0.07)
                 self._draw_bar(canvas, axis, (left, right), (middle - 10, middle + 10))
             else:
+                if place % 2 and len(rows) >= _STRIPED_FROM:
+                    canvas.box((0, y - height), (width, height), MUTED, 0.06)
                 canvas.text(0, middle, row.label, room=labels)
                 canvas.text(width, middle, row.text, _text_colour(row), "end")
             _draw_interval(canvas, row, axis, (left, right), middle)

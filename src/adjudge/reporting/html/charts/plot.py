@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from itertools import product
 
 from adjudge.reporting.html.charts.axes import Axis, draw_x_axis, draw_y_axis, y_gutter
 from adjudge.reporting.html.charts.canvas import (
@@ -16,7 +17,6 @@ from adjudge.reporting.html.charts.canvas import (
     Canvas,
     Point,
     Shape,
-    fitted,
     width_of,
 )
 from adjudge.reporting.html.charts.forest import Bar
@@ -33,7 +33,10 @@ _LEAST_PANEL = 200
 # Closer than this, the marks of a line would hide it.
 _LEAST_MARK_GAP = 9
 _SIDES: tuple[Anchor, ...] = ("start", "end")
-_LABEL_PLACES = [(dy, side) for dy in (0, -12, 12, -25, 25, -38, 38, 51) for side in _SIDES]
+_LABEL = 11.5
+# How far above or below its point a label may stand.
+_BESIDE = (0, -6, 6)
+_AROUND = (*_BESIDE, -14, 14, -27, 27, -40, 40)
 
 
 @dataclass(frozen=True)
@@ -76,6 +79,7 @@ class Plot:
         width = (canvas.width - gutter + 12) / columns
         head = 24 if any(panel.title for panel in self.panels) else 8
         height = min(250, 0.7 * (width - 24))
+        key: list[str] = []
         for place, panel in enumerate(self.panels):
             row, column = divmod(place, columns)
             left, upper = gutter + column * width, top + row * (head + height + 30) + head
@@ -86,11 +90,16 @@ class Plot:
                 frame.draw_bar(self.bar)
             for name, dots in panel.lines.items():
                 frame.draw_line(dots, *_STYLES[names.index(name) % len(_STYLES)])
-            frame.draw_points(panel.points)
+            key += frame.draw_points(panel.points)
         bottom = top + math.ceil(len(self.panels) / columns) * (head + height + 30)
         centre, room = (canvas.width + gutter) / 2, canvas.width - gutter
         canvas.text(centre, bottom + 1, self.x.title, MUTED, "middle", size=12, room=room)
-        return bottom + 11
+        across = max(2, int(canvas.width / _LEAST_PANEL))
+        for place, entry in enumerate(key):
+            row, column = divmod(place, across)
+            room = canvas.width / across
+            canvas.text(column * room, bottom + 24 + 16 * row, entry, size=_LABEL, room=room - 8)
+        return bottom + 11 + (8 + 16 * math.ceil(len(key) / across) if key else 0)
 
     def _draw_legend(self, canvas: Canvas, names: list[str]) -> float:
         canvas.text(0, 9, self.y.title, MUTED, size=12, room=canvas.width)
@@ -139,25 +148,39 @@ class _Frame:
         for dot in dots if is_roomy else ():
             self.canvas.mark(self.at(dot.x, dot.y), colour, shape, 3, dot.tip)
 
-    def draw_points(self, points: dict[str, Dot]) -> None:
-        """Each gets its name where that covers no other; the rest show theirs on hover."""
-        places = {name: self.at(dot.x, dot.y) for name, dot in points.items()}
-        taken = [(x - 5, x + 5, y) for x, y in places.values()]
-        for name, dot in points.items():
+    def draw_points(self, points: dict[str, Dot]) -> list[str]:
+        """Names stand beside their points or, where crowded, numbers do. Returns their key."""
+        places = [self.at(dot.x, dot.y) for dot in points.values()]
+        for (name, dot), place in zip(points.items(), places, strict=True):
             (x, low), (_, high) = self.at(dot.x, dot.low), self.at(dot.x, dot.high)
             self.canvas.box((x - 1, high), (2, low - high), BLUE, 0.3)
-            self.canvas.mark(places[name], BLUE, "circle", tip=f"{name}: {dot.tip}")
-        for name, (x, y) in places.items():
-            label = fitted(name, 0.45 * (self.right - self.left), 11.5)
-            width = width_of(label, 11.5)
-            for dy, anchor in _LABEL_PLACES:
-                start = x + 8 if anchor == "start" else x - 8 - width
+            self.canvas.mark(place, BLUE, "circle", tip=f"{name}: {dot.tip}")
+        labels, key = self._labels(list(points), places, _BESIDE), []
+        if len(labels) < len(points):
+            numbers = [str(number) for number in range(1, len(points) + 1)]
+            labels = self._labels(numbers, places, _AROUND)
+            key = [f"{number}. {name}" for number, name in zip(numbers, points, strict=True)]
+        for text, (x, y), anchor, dy in labels:
+            near = x + (7 if anchor == "start" else -7)
+            if abs(dy) > max(_BESIDE):
+                self.canvas.line([(x, y), (near, y + dy)], MUTED, 0.75)
+            self.canvas.text(near, y + dy, text, INK, anchor, size=_LABEL)
+        return key
+
+    def _labels(
+        self, texts: list[str], places: list[Point], shifts: tuple[int, ...]
+    ) -> list[tuple[str, Point, Anchor, int]]:
+        """Each text that has room near its point: with the point, its side and its shift."""
+        taken = [(x - 4, x + 4, y) for x, y in places]
+        labels = []
+        for text, (x, y) in zip(texts, places, strict=True):
+            width = width_of(text, _LABEL)
+            for dy, anchor in product(shifts, _SIDES):
+                start = x + 7 if anchor == "start" else x - 7 - width
                 end, level = start + width, y + dy
                 clash = any(a < end and start < b and abs(level - at) < 12 for a, b, at in taken)
                 if not clash and self.left <= start and end <= self.canvas.width:
-                    near = x + (8 if anchor == "start" else -8)
-                    if abs(dy) > 12:
-                        self.canvas.line([(x, y), (near, level)], MUTED, 0.75)
-                    self.canvas.text(near, level, label, INK, anchor, size=11.5)
+                    labels.append((text, (x, y), anchor, dy))
                     taken.append((start, end, level))
                     break
+        return labels

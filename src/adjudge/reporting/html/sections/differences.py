@@ -84,6 +84,8 @@ def path_figure(title: str, path: Sequence[Look], axis: Axis, bar: Bar) -> Figur
     # The first intervals are so wide that they would flatten the rest.
     later = dots[len(dots) // 4 :]
     y = axis.fitted_to([bar.value, *(end for dot in later for end in (dot.low, dot.high))])
+    while not all(y.low <= dot.y <= y.high for dot in dots):
+        del dots[0]
     x = Axis(0, path[-1].items, "whole", "items drawn")
     return Figure(
         title,

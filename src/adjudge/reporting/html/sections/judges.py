@@ -6,6 +6,7 @@ from itertools import takewhile
 from adjudge.analysis.audits import Audit
 from adjudge.analysis.findings import Findings
 from adjudge.analysis.judged import WinRate
+from adjudge.core.text import count
 from adjudge.graders.judges.audit import RED_FLAG_KAPPA, TRUSTED_KAPPA
 from adjudge.graders.judges.standing import standing_words
 from adjudge.reporting.blocks import Grid, Heading, Line
@@ -20,17 +21,19 @@ from adjudge.reporting.views.wording import rate, rate_and_interval
 def judgement(found: Findings) -> Iterator[Part]:
     if (summary := found.judgement) is None:
         return
+    # The rest of the view is advice for the terminal.
+    blocks = list(takewhile(lambda block: block != Heading("Judged run"), describe(summary)))
     if summary.win_rate and summary.win_rate.judged:
         yield win_rate_figure(summary.win_rate)
-    # The rest of the view is advice for the terminal.
-    yield from takewhile(lambda block: block != Heading("Judged run"), describe(summary))
+        blocks = [block for block in blocks if isinstance(block, Line)]
+    yield from blocks
 
 
 def win_rate_figure(rates: WinRate) -> Figure:
     estimates = {
-        "as judged": rates.judged,
+        "as judged, a win only in both orders" if rates.strict else "as judged": rates.judged,
         "at equal length": rates.length_controlled,
-        "corrected by human labels": rates.corrected,
+        f"corrected by {count(rates.labels, 'human label')}": rates.corrected,
     }
     rows: list[Row | str] = [
         Row.of(name, found, rate_and_interval(found)) for name, found in estimates.items() if found

@@ -6,7 +6,6 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from adjudge import __version__
-from adjudge.analysis.findings import Findings
 from adjudge.core.text import one_line
 from adjudge.graders.judges.standing import SETTING
 from adjudge.reporting.blocks import Grid, Line, Quote
@@ -30,11 +29,14 @@ def making(contents: Contents) -> Iterator[Part]:
         yield Line(
             f"The plan, with the hash {plan.declared_hash}, was declared {plan.declared_at}.{now}"
         )
-    if methods := list(dict.fromkeys(_methods(contents))):
+    if methods := sorted(set(_methods(contents))):
         yield Grid(["figure", "method"], methods, "ll")
     for found in contents.findings:
         is_alone = len(contents.findings) == 1 and len(found.systems) <= 2
-        yield Fold(f"Settings for {found.name}", [_settings(found)], opened=is_alone)
+        settings = {s.name: {"source": s.source, **s.settings} for s in found.systems}
+        yield Fold(f"Settings for {found.name}", [_settings(settings)], opened=is_alone)
+    if contents.judge_settings:
+        yield Fold("Settings of the judge", [_settings(contents.judge_settings)], opened=True)
     yield Line(f"Made by adjudge {__version__}. This file loads nothing from outside.", "note")
 
 
@@ -67,16 +69,16 @@ def _method(estimate: Estimate) -> str:
     return f"{estimate.method}: a {estimate.level:.0%} interval for {QUESTIONS[estimate.over]}"
 
 
-def _settings(found: Findings) -> Grid:
+def _settings(systems: Mapping[str, Mapping[str, Any]]) -> Grid:
     """A setting that all the systems share has one row."""
     values: dict[str, dict[str, str]] = {}
-    for system in found.systems:
-        for key, value in _flat({"source": system.source, **system.settings}):
-            values.setdefault(key, {})[system.name] = value
+    for name, settings in systems.items():
+        for key, value in _flat(settings):
+            values.setdefault(key, {})[name] = value
     rows = []
     for key, held in values.items():
-        if len(held) == len(found.systems) and len(set(held.values())) == 1:
-            rows.append([key, held[found.systems[0].name]])
+        if len(held) == len(systems) and len(set(held.values())) == 1:
+            rows.append([key, next(iter(held.values()))])
         else:
             rows += [[f"{key} of {name}", value] for name, value in held.items()]
     return Grid(["setting", "value"], rows, "ll")

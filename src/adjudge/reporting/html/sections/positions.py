@@ -12,9 +12,7 @@ from adjudge.reporting.html.charts.heat import HeatMap, Tile
 from adjudge.reporting.html.charts.plot import Dot, Panel, Plot
 from adjudge.reporting.html.parts import Figure, Fold, Part, own_warnings
 from adjudge.reporting.html.sections.scores import metric_title
-from adjudge.reporting.views.curves import _figures as figure_lines
-from adjudge.reporting.views.curves import _points as points_table
-from adjudge.reporting.views.curves import _position as position_text
+from adjudge.reporting.views.curves import figure_lines, points_table, position_text
 from adjudge.reporting.views.wording import rate, rate_and_interval
 
 

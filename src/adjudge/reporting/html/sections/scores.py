@@ -10,7 +10,7 @@ from adjudge.analysis.votes import VoteRanking
 from adjudge.core.attempts import Status
 from adjudge.core.results import Scale
 from adjudge.core.text import count
-from adjudge.reporting.blocks import Grid, Line
+from adjudge.reporting.blocks import Block, Grid, Line
 from adjudge.reporting.html.charts.axes import Axis, score_axis
 from adjudge.reporting.html.charts.forest import Forest, Row
 from adjudge.reporting.html.charts.plot import Dot, Panel, Plot
@@ -172,16 +172,16 @@ def statuses(findings: Sequence[Findings]) -> Iterator[Part]:
         )
     elif total := sum(system.attempts for _, system in systems):
         yield Line(f"{count(total, 'attempt')}: none was truncated, refused, unanswered or lost.")
+    used: list[Block] = []
     for found in findings:
-        lines = [
-            *status_lines(s for s in found.scores.systems if s.unscored or s.not_attempted),
-            *usage_lines([spending(system) for system in found.systems]),
-        ]
-        yield from (
-            Line(": ".join([*within(found), line.text.strip()]), line.tone)
-            for line in lines
-            if isinstance(line, Line)
-        )
+        lacking = status_lines(s for s in found.scores.systems if s.unscored or s.not_attempted)
+        if lacking:
+            yield from (*(Line(name, "strong") for name in within(found)), *lacking)
+        spent = found.judgement.usage if found.judgement else list(map(spending, found.systems))
+        if lines := usage_lines(spent):
+            used += [*(Line(name, "strong") for name in within(found)), *lines]
+    if used:
+        yield Fold("Tokens and cost", used)
 
 
 def _row(label: str, estimate: Estimate, scale: Scale | None) -> Row:

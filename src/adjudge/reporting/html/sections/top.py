@@ -116,10 +116,11 @@ def _measured(found: Findings) -> Line:
 
 
 def _first(ranking: list[Ranked]) -> Line:
-    words = leaders(ranking)
-    if _contenders(ranking) and ranking[1].rank > 1:
-        return Line(f"{ranking[0].name} leads, but {words[0].lower()}{words[1:]}", "unsure")
-    return Line(words)
+    others = sum(entry.rank_low == 1 for entry in ranking[1:])
+    if others and ranking[1].rank > 1:
+        rivals = count(others, "other system")
+        return Line(f"{ranking[0].name} leads, but {rivals} could also be first.", "unsure")
+    return Line(leaders(ranking))
 
 
 def _contenders(ranking: list[Ranked]) -> list[Block]:
@@ -143,6 +144,8 @@ def _tally(verdicts: Counter[str]) -> str:
 
 def _qualifications(found: Findings) -> list[Block]:
     blocks: list[Block] = [standing_line(found.judge)] if found.judge else []
+    if suspects := [s.name for s in found.gaps.systems if s.suspect] if found.gaps else []:
+        blocks.append(Line(f"There is evidence of contamination for {some(suspects)}.", "bad"))
     lead = found.compared.comparison if found.compared else None
     if lead and lead.verdict == "inconclusive" and not found.judgement:
         blocks.append(Line(what_would_settle(lead)))
