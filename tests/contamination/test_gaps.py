@@ -61,6 +61,31 @@ def test_a_system_that_saw_half_the_test_is_found():
     assert not any(lead.suspect for leads in runs for lead in leads[1:])
 
 
+def passing(*counts):
+    """Each system passes so many of 100 public and of 100 fresh items."""
+    chance = np.random.default_rng(0)
+    scores = {
+        name: np.concatenate([chance.permutation(100) < passes for passes in sides])
+        for name, sides in zip("abcd", counts, strict=False)
+    }
+    return table(scores, np.arange(200) < 100)
+
+
+@pytest.mark.parametrize("extreme", [(100, 90), (10, 0), (100, 100)])
+def test_a_system_at_the_ceiling_or_floor_hides_no_other(extreme):
+    report = adjudge.contamination(passing((90, 40), (60, 50), extreme), split="split")
+    assert [system.suspect for system in report.systems] == [True, False, False]
+
+
+def test_a_system_with_few_items_hides_no_other():
+    rows = passing((90, 40), (60, 50), (50, 50))
+    rows = [row for row in rows if row["system"] != "c" or row["item"] % 50 == 0]
+    report = adjudge.contamination(rows, split="split")
+    assert [system.suspect for system in report.systems] == [True, False, False]
+    assert report.systems[2].p_value is None
+    assert "c: has under half the items" in report.warnings[0]
+
+
 def test_the_figures_agree_with_scipy_and_statsmodels():
     scores, public = simulate(np.random.default_rng(3), [0, 0, 0], 300, 0.25)
     report = adjudge.contamination(
@@ -93,6 +118,17 @@ def test_variants_are_compared_with_their_originals(lost):
     assert system.gap.value == pytest.approx(0.55 - 100 / (200 - lost))
     # Taken as unrelated items, the interval would be 19 points wide.
     assert 0 < system.gap.low < system.gap.high < 0.09
+
+
+def test_a_rewritten_item_may_keep_its_id():
+    rows = [
+        {"item": item, "split": side, "trial": trial, "score": int(item < passes)}
+        for side, passes in (("public", 15), ("fresh", 10))
+        for item in range(20)
+        for trial in (0, 1)
+    ]
+    system = adjudge.contamination(rows, split="split").systems[0]
+    assert (system.gap.value, system.pairs) == (0.25, 20)
 
 
 def test_items_that_a_system_lacks_are_left_out_aloud():

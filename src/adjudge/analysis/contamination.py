@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
@@ -19,6 +20,7 @@ from adjudge.core.summary import Exit, Summary
 from adjudge.core.text import count
 from adjudge.stats.estimate import Estimate
 from adjudge.stats.leads import excess_leads
+from adjudge.stats.trials import Floats
 
 
 class Subset(Struct, frozen=True):
@@ -63,6 +65,14 @@ class Contamination(Summary, kw_only=True):
         return Exit.INCOMPLETE if any(system.unscored for system in self.systems) else Exit.DONE
 
 
+class _Split(NamedTuple):
+    """`sides` says of each item whether it is public."""
+
+    system: SystemResults
+    evidence: SystemEvidence
+    sides: dict[str, bool]
+
+
 def start_report(systems: Sequence[SystemResults], warnings: Sequence[str]) -> Contamination:
     report = Contamination(systems=[], warnings=list(warnings))
     for system in systems:
@@ -96,7 +106,7 @@ def add_gaps(
             report.warnings.append(f"{system.name}: has no gap, for lack of public or fresh items")
             continue
         evidence.gap, evidence.pairs = found
-        tested.append((system, evidence, sides))
+        tested.append(_Split(system, evidence, sides))
         if system.stopping_order is not None:
             report.warnings.append(
                 f"{system.name}: its run chose when to stop, which its gap does not allow for"
@@ -111,7 +121,7 @@ def add_gaps(
             "harder; add other systems on the same items"
         )
     else:
-        report.warnings += _test_leads(*zip(*tested, strict=True))
+        report.warnings += _test_leads(tested)
 
 
 def add_overlap(report: Contamination, systems: Sequence[SystemResults], overlap: Overlap) -> None:
@@ -137,42 +147,54 @@ def _subset(system: SystemResults, items: Sequence[str]) -> Subset | None:
     return Subset(int(measured.scores.present().sum()), measured.estimate())
 
 
-def _test_leads(
-    systems: Sequence[SystemResults],
-    evidence: Sequence[SystemEvidence],
-    sides: Sequence[dict[str, bool]],
-) -> list[str]:
-    """Tests on the items that every system has a score for. Returns warnings."""
-    first, items = systems[0], list(sides[0])
-    rows, clusters = [], None
-    for system, own_sides in zip(systems, sides, strict=True):
-        if system.scale != first.scale:
-            raise InputError(f"{first.name!r} and {system.name!r} were scored on different scales")
-        pairing = pair(first, system)
-        same = dict(zip(pairing.baseline, pairing.candidate, strict=True))
-        # No item has the empty id, so one that this system lacks gets no score.
-        own = [same.get(item, "") for item in items]
-        for item, twin in zip(items, own, strict=True):
-            if own_sides.get(twin, sides[0][item]) != sides[0][item]:
-                raise InputError(
-                    f"item {item} is public for one of {first.name!r} and {system.name!r}, and "
-                    "fresh for the other"
-                )
-        measured = measure(system, items=own)
-        rows.append(measured.scores.values)
-        clusters = measured.clusters() if clusters is None else clusters
+def _test_leads(tested: Sequence[_Split]) -> list[str]:
+    """Tests on the items that every system has a score for. Returns warnings.
+
+    A system with few of the items is left out, as it would leave the others as few.
+    """
+    fullest = max(tested, key=lambda one: len(one.sides) - one.evidence.unscored)
+    measured = measure(fullest.system, items=list(fullest.sides))
+    warnings, kept, rows = [], [], []
+    for one in tested:
+        row = _scores_on(fullest, one)
+        if 2 * (~np.isnan(row)).sum() < measured.scores.present().sum():
+            warnings.append(
+                f"{one.system.name}: has under half the items of {fullest.system.name!r}, so it is "
+                "left out of the test of leads, and its gap may be only difficulty"
+            )
+        else:
+            kept.append(one)
+            rows.append(row)
     scores = np.array(rows)
     shared = ~np.isnan(scores).any(axis=0)
-    public = np.array(list(sides[0].values()))[shared]
-    leads = excess_leads(scores[:, shared], public, None if clusters is None else clusters[shared])
-    if leads is None:
+    public, numbers = np.array(list(fullest.sides.values()))[shared], measured.clusters()
+    clusters = None if numbers is None else numbers[shared]
+    if not (leads := excess_leads(scores[:, shared], public, clusters) if kept[1:] else None):
         return [
+            *warnings,
             "the systems share too few public and fresh items to test their leads, so difficulty "
-            "cannot be ruled out"
+            "cannot be ruled out",
         ]
-    for one, lead in zip(evidence, leads, strict=True):
-        one.lead = stretched(lead.excess.estimate(), one.scale)
-        one.p_value, one.suspect = lead.p_value, lead.suspect
-    if (most := max(map(len, sides))) > shared.sum():
-        return [f"leads are tested on the {shared.sum():,} of {most:,} items that all systems have"]
-    return []
+    for (system, evidence, _), lead in zip(kept, leads, strict=True):
+        evidence.lead = stretched(lead.excess.estimate(), system.scale)
+        evidence.p_value, evidence.suspect = lead.p_value, lead.suspect
+    if (most := max(len(one.sides) for one in kept)) > shared.sum():
+        warnings.append(
+            f"leads are tested on the {shared.sum():,} of {most:,} items that all systems have"
+        )
+    return warnings
+
+
+def _scores_on(first: _Split, other: _Split) -> Floats:
+    """The scores of `other` on the items of `first`, with NaN for those that it lacks."""
+    names = f"{first.system.name!r} and {other.system.name!r}"
+    if other.system.scale != first.system.scale:
+        raise InputError(f"{names} were scored on different scales")
+    pairing = pair(first.system, other.system)
+    same = dict(zip(pairing.baseline, pairing.candidate, strict=True))
+    # No item has the empty id, so one that this system lacks gets no score.
+    twins = [same.get(item, "") for item in first.sides]
+    for (item, public), twin in zip(first.sides.items(), twins, strict=True):
+        if other.sides.get(twin, public) != public:
+            raise InputError(f"item {item} is public for one of {names}, and fresh for the other")
+    return measure(other.system, items=twins).scores.values

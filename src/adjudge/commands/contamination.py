@@ -53,7 +53,7 @@ def contamination(
     if split is None and not paths:
         raise InputError("give --split TAG to compare public with fresh items, or --corpus PATH")
 
-    loaded = load_results(*results, **reading) if results else Results([])
+    loaded = load_results(*results, apart=split, **reading) if results else Results([])
     systems = restricted(loaded.systems, only or {}) if results else []
     report = start_report(systems, loaded.warnings)
     if split is not None:

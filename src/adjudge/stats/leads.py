@@ -31,10 +31,10 @@ def excess_leads(scores: Floats, public: Flags, clusters: Integers | None) -> li
     side. So a lead that passes the test must pass again in log-odds, where such a shift is even.
     """
     sides = [(1.0, public), (-1.0, ~public)]
-    excesses = [contrast(lead, sides, clusters) for lead in _leads(scores)]
-    in_odds = [contrast(lead, sides, clusters) for lead in _leads(_log_odds(scores, public))]
+    excesses = [contrast(lead, sides, clusters) for lead in _leads(scores, np.ones(len(scores)))]
     if not (tests := list(filter(None, excesses))):
         return None
+    in_odds = [contrast(lead, sides, clusters) for lead in _leads(*_log_odds(scores, public))]
     p_values = holm([test.p_above_zero() for test in tests])
     checks = holm([check.p_above_zero() for check in filter(None, in_odds)])
     return [
@@ -43,17 +43,24 @@ def excess_leads(scores: Floats, public: Flags, clusters: Integers | None) -> li
     ]
 
 
-def _leads(scores: Floats) -> Floats:
-    leads: Floats = scores - (scores.sum(axis=0) - scores) / (len(scores) - 1)
+def _leads(scores: Floats, weights: Floats) -> Floats:
+    """Each system's scores, less the other systems' mean under `weights`."""
+    own = weights[:, None]
+    leads: Floats = scores - (weights @ scores - own * scores) / (weights.sum() - own)
     return leads
 
 
-def _log_odds(scores: Floats, public: Flags) -> Floats:
-    """Each score's part in its side's log-odds, by the delta method, with half an item added."""
-    linear = np.empty_like(scores)
+def _log_odds(scores: Floats, public: Flags) -> tuple[Floats, Floats]:
+    """Each score's part in its side's log-odds, by the delta method, with half an item added.
+
+    Also the precision of each system's gap in log-odds. One that gets nearly all or none right
+    says little of how much harder the fresh items are, and its wild gap must not hide another's.
+    """
+    linear, variance = np.empty_like(scores), np.zeros(len(scores))
     for side in (public, ~public):
         own = scores[:, side]
         rate = (own.sum(axis=1, keepdims=True) + 0.5) / (own.shape[1] + 1)
         residuals = own - own.mean(axis=1, keepdims=True)
         linear[:, side] = np.log(rate / (1 - rate)) + residuals / (rate * (1 - rate))
-    return linear
+        variance += 1 / (own.shape[1] * rate * (1 - rate))[:, 0]
+    return linear, 1 / variance
