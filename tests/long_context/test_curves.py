@@ -60,6 +60,17 @@ def test_a_position_for_every_item_is_pooled():
     assert curve.share == pytest.approx(0.2468, abs=0.05)
 
 
+def test_a_sharp_step_is_not_pooled_away():
+    positions = np.arange(101)
+    curve = curve_of(rows(positions, abs(positions - 50) > 10), threshold=0.5)
+    assert (len(curve.points), curve.share) == (101, pytest.approx(0.79))
+
+
+def test_positions_are_numbers_however_they_are_written():
+    table = [{"item": x, "x": x, "score": 1} for x in ("100", "5", "10%", "1.5k", "32K", "1M")]
+    assert [point.at for point in curve_of(table).points] == [5, 10, 100, 1500, 32000, 10**6]
+
+
 def test_a_level_line_on_the_threshold_meets_it():
     line = Polyline(np.array([0.0, 1, 3, 4]), np.array([0.3, 0.1 + 0.2, 0.1, 0.5]), 0, 4)
     assert line.below(0.1 + 0.2) == [pytest.approx((1, 3.5))]
@@ -88,9 +99,10 @@ def test_a_slope_on_uneven_positions_has_no_dip():
     assert middle_against_edges(positions, positions).value == 0
 
 
-def test_one_question_at_many_positions_counts_once():
+@pytest.mark.parametrize("column", ["cluster", "item"])
+def test_one_question_at_many_positions_counts_once(column):
     positions, question = np.tile(np.arange(20), 10), np.repeat(np.arange(10), 20)
-    mean = curve_of(rows(positions, question < 5, cluster=question.tolist())).mean_estimate
+    mean = curve_of(rows(positions, question < 5, **{column: question.tolist()})).mean_estimate
     # Wilson's interval for 5 of 10.
     assert (mean.low, mean.high) == pytest.approx((0.2366, 0.7634), abs=0.02)
 

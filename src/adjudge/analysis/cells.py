@@ -14,8 +14,8 @@ from adjudge.analysis.slicing import UNTAGGED, slices
 from adjudge.core.errors import InputError
 from adjudge.core.results import SystemResults
 from adjudge.stats.estimate import Estimate, Over
+from adjudge.suites.long_context import as_amount
 from adjudge.suites.shortening import shortened_items
-from adjudge.tables.cells import as_number
 
 # Tags that make the rows of a grid unasked, where the curve is along another.
 _LENGTH_TAGS = ("length", "context_length", "token_limit")
@@ -87,11 +87,11 @@ class Tally:
 
 
 def numbers_of(system: SystemResults, tag: str) -> dict[str, float]:
-    """The tag's value on each item that has one. `25%` is 25."""
+    """The tag's value on each item that has one. `25%` is 25, and `8k` is 8,000."""
     numbers: dict[str, float] = {}
     for value, items in slices(system, tag).items():
         try:
-            number = None if value == UNTAGGED else as_number(value.removesuffix("%"))
+            number = None if value == UNTAGGED else as_amount(value)
         except ValueError as error:
             raise InputError(
                 f"--along needs a numeric tag, but in {system.source or system.name}, "

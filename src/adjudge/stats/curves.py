@@ -15,7 +15,8 @@ from adjudge.stats.trials import Floats, Integers
 _PSEUDO_UNITS = 6
 _MOST_THIN_POSITIONS = 40
 _THIN = 10
-_SMOOTH = 0.02
+# Noise makes half the squared step between neighbours as large as the variance; a trend does not.
+_SMOOTH = 0.1
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ def points_of(positions: Floats, values: Floats) -> Integers:
     scored = ~np.isnan(values)
     counts = np.bincount(point[scored])
     means = np.bincount(point[scored], values[scored])[counts > 0] / counts[counts > 0]
-    if len(means) > 2 and np.abs(np.diff(means, 2)).mean() < _SMOOTH:
+    if len(means) > 2 and (np.diff(means) ** 2).mean() / 2 <= _SMOOTH * means.var() + TINY:
         return point
     pools = int(np.clip(round(1.2 * len(values) ** (1 / 3)), 5, 25))
     pool = (np.cumsum(sizes) - sizes) * pools // len(values)

@@ -1,5 +1,6 @@
 """What the long-context suites share: small items, whose prompts are built only when asked."""
 
+import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -14,6 +15,7 @@ from adjudge.tables.cells import as_number
 
 # "0,50,100" on the command line; in Python, also a list or a single number.
 Numbers = str | float | list[float]
+_SCALED = re.compile(r"(\d{1,9}(?:\.\d+)?) ?([kKM])")
 
 
 class LongContext(Suite):
@@ -48,14 +50,20 @@ class LongContext(Suite):
         return cautions
 
 
+def as_amount(text: str) -> float | None:
+    """A length or a depth: `25%` is 25, `8k` is 8,000 and `1M` a million. Raises ValueError."""
+    if scaled := _SCALED.fullmatch(text.strip()):
+        return float(scaled[1] + ("e6" if scaled[2] == "M" else "e3"))
+    return as_number(text.strip().removesuffix("%"))
+
+
 def whole_numbers(option: str, given: Numbers, least: int, most: int) -> list[int]:
-    """The distinct numbers in `given`, in order. `8k` is 8,000."""
+    """The distinct numbers in `given`, in order."""
     parts = given if isinstance(given, list) else str(given).replace(",", " ").split()
     numbers = set()
     for part in parts or [""]:
-        text = str(part).lower().removesuffix("%")
         try:
-            number = as_number(f"{text[:-1]}e3" if text.endswith("k") else text)
+            number = as_amount(str(part))
         except ValueError:
             number = None
         if number is None or number % 1 or not least <= number <= most:
