@@ -11,6 +11,7 @@ from adjudge.core.items import Item
 from adjudge.suites.formulas import evaluate, written
 from adjudge.suites.loading import load_suite
 from adjudge.suites.shuffling import shuffled
+from adjudge.suites.templated import Template
 
 APPLES = {
     "input": "{name} shares {total} apples among {friends} friends. How many does each get?",
@@ -45,7 +46,7 @@ def test_a_template_gives_the_original_and_variants_with_computed_answers():
     ("change", "cause"),
     [
         ({"target": "totl / friends"}, "did you mean 'total'"),
-        ({"target": "name * 2"}, "not arithmetic"),
+        ({"target": "name * 2"}, "'Ann' is not a plain number"),
         ({"target": "total.real"}, "not arithmetic"),
         ({"target": "9 ** 9 ** 9"}, "too large"),
         ({"original": "friends = 3"}, "exactly these values: name, friends, each"),
@@ -117,3 +118,9 @@ def test_a_system_that_learnt_the_letters_is_suspect():
     assert (honest.gap.value, honest.suspect, honest.pairs) == (0, False, 40)
     assert reciter.suspect
     assert reciter.gap.low < 18 / 23 < reciter.gap.high
+
+
+def test_a_price_keeps_its_decimals():
+    item = Item("0", "{n} kg at ${price}?", "n * price")
+    template = Template(item, "n = .5|.25; price = 0.50..2.00", "n = .5; price = 1.50", None)
+    assert (template.original().input, template.original().target) == ("0.5 kg at $1.50?", "0.75")

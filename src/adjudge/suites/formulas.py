@@ -81,7 +81,7 @@ def _parsed(formula: str) -> ast.expr:
 def _value(node: ast.expr, values: Mapping[str, Value]) -> Value:
     def number(part: ast.expr) -> Fraction:
         if isinstance(found := _value(part, values), str):
-            raise TypeError
+            raise ValueError(f"the value {found!r} is not a plain number, such as 1200 or 0.5")
         return found
 
     match node:

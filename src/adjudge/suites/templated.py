@@ -62,7 +62,7 @@ class Template:
             target = written(evaluate(str(self._item.target), values))
         except ZeroDivisionError:
             return None
-        texts = {name: written(value) for name, value in values.items()}
+        texts = {name: _shown(value, self._rules[name]) for name, value in values.items()}
         question = fill(self._item.input, Item(self._item.id, "", tags=texts))
         return structs.replace(self._item, input=question, target=target)
 
@@ -90,7 +90,18 @@ def _is_drawn(rule: str) -> bool:
 
 
 def _literal(text: str) -> Value:
-    return Fraction(text) if re.fullmatch(_NUMBER, text) else text
+    return Fraction(text) if re.fullmatch(rf"{_NUMBER}|-?\.\d{{1,12}}", text) else text
+
+
+def _decimals(span: re.Match[str]) -> int:
+    return max(len(end.partition(".")[2]) for end in (span[1], span[2]))
+
+
+def _shown(value: Value, rule: str) -> str:
+    """A price from 0.50..2.00 is 1.50, not 1.5."""
+    whole, point, part = written(value).partition(".")
+    span = _RANGE.fullmatch(rule)
+    return whole + point + (part.ljust(_decimals(span), "0") if span and point else part)
 
 
 def _draw(rule: str, earlier: Mapping[str, Value], chance: random.Random) -> Value:
@@ -98,9 +109,8 @@ def _draw(rule: str, earlier: Mapping[str, Value], chance: random.Random) -> Val
         return _literal(chance.choice(rule.split("|")).strip())
     if not (span := _RANGE.fullmatch(rule)):
         return evaluate(rule, earlier)
-    decimals = max(len(end.partition(".")[2]) for end in (span[1], span[2]))
     low, high = Fraction(span[1]), Fraction(span[2])
-    step = Fraction(span[3]) if span[3] else Fraction(1, 10**decimals)
+    step = Fraction(span[3]) if span[3] else Fraction(1, 10 ** _decimals(span))
     if low > high or step <= 0:
         raise ValueError(f"the range {rule!r} is empty")
     return low + step * chance.randint(0, (high - low) // step)
