@@ -63,7 +63,8 @@ class Line:
                 throttle.at_server -= 1
         except PassingFault as fault:
             self._reached |= fault.kind != "unreachable"
-            throttle.refused += fault.kind == "crowded"
+            if fault.kind == "crowded":
+                throttle.note_refusal()
             raise
         self._reached, self._refused_since = True, None
         return reply

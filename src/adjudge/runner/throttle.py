@@ -19,8 +19,7 @@ class Throttle:
         self.limit = self._ceiling = ceiling
         # Calls that the server holds now. A refused call keeps its slot while it waits.
         self.at_server = 0
-        self.refused = 0
-        self._held = self._sent = 0
+        self._held = self._sent = self._refused = self._busy_when_refused = 0
         self._stray_share = 0.0
         self._just_lowered = False
         self._step = 1
@@ -39,9 +38,13 @@ class Throttle:
         self._held -= 1
         self._admit()
 
+    def note_refusal(self) -> None:
+        self._refused += 1
+        self._busy_when_refused = self.at_server
+
     def _move_the_limit(self) -> None:
-        share = self.refused / self._sent
-        self._sent = self.refused = 0
+        share = self._refused / self._sent
+        self._sent = self._refused = 0
         if self._just_lowered:
             self._stray_share = min(_LARGEST_STRAY_SHARE, share)
         elif share < _LARGEST_STRAY_SHARE:
@@ -51,7 +54,7 @@ class Throttle:
         self._step = min(2 * self._step, self.limit) if is_calm else 1
         if self._just_lowered:
             lowered = int(self.limit * max(0.5, 1 - share + self._stray_share))
-            self.limit = min(self.limit, max(1, lowered, self.at_server))
+            self.limit = min(self.limit, max(1, lowered, self._busy_when_refused))
         else:
             self.limit = min(self._ceiling, self.limit + self._step)
 
