@@ -47,7 +47,7 @@ class Page:
         encoded = re.search(r'id="packed"[^>]*>(.*?)<', self.html)[1]
         return [
             item | {"kind": kind}
-            for _, kind, item in json.loads(zlib.decompress(b64decode(packed)))[1:]
+            for _, kind, item in json.loads(zlib.decompress(b64decode(encoded)))[1:]
         ]
 
 
@@ -120,6 +120,28 @@ def test_verdicts_are_audited_and_ratings_are_not_taken_for_verdicts():
 def test_votes_are_ranked():
     votes = [{"model_a": a, "model_b": b, "winner": "model_a"} for a, b in ("xy", "yz", "zy")] * 9
     assert "Bradley-Terry" in page_of([*votes, {**votes[0], "winner": "model_b"}]).text
+
+
+def test_fastchats_pairs_keep_their_items_and_their_judges_standing(data):
+    page = page_of(data / "mt-bench/gpt-4_pair.jsonl.gz")
+    assert "never checked" in page.text and {"audit", "items"} <= {*page.sections}
+
+
+def test_a_rubrics_verdict_names_its_axis():
+    def rate(prompt):
+        return (
+            "accuracy: [[5]] safety: [[1]]" if "NEW" in prompt else "accuracy: [[2]] safety: [[5]]"
+        )
+
+    answers = [
+        {"system": system.lower(), "item": n, "input": "Hello?", "response": system}
+        for n in range(20)
+        for system in ("OLD", "NEW")
+    ]
+    run = adjudge.judge(answers, model=rate, rubric="accuracy,safety", out="judged")
+    assert adjudge.report(run, to="r.html").headline == (
+        "On accuracy: new is better than old, by 3.00, according to an unchecked judge."
+    )
 
 
 def test_a_judge_that_failed_gives_no_verdict():

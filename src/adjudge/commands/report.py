@@ -22,6 +22,7 @@ from adjudge.gates import folder
 from adjudge.gates.demo import Demo
 from adjudge.gates.paths import gate_paths
 from adjudge.gates.summary import GateSummary
+from adjudge.graders.judges.standing import judged
 from adjudge.importers.judged import JudgedRun
 from adjudge.importers.loading import load_results, path_of
 from adjudge.importers.options import ReadOptions, Source
@@ -109,7 +110,8 @@ def _of_gate(summary: GateSummary, results: Mapping[str, Results]) -> Contents:
 
 
 def _of_results(sources: Sequence[Source], asked: Questions, reading: ReadOptions) -> Contents:
-    if (votes := load_votes(sources, reading.get("columns"))) is not None:
+    votes = load_votes(sources, reading.get("columns"))
+    if votes is not None and not _are_judged(sources, reading):
         _refuse_options(asked, "votes are reported as a ranking")
         return Contents(None, votes=rank_votes(votes))
     try:
@@ -123,6 +125,13 @@ def _of_results(sources: Sequence[Source], asked: Questions, reading: ReadOption
     findings, warnings = gather_suites(loaded.systems, asked)
     contents = Contents(None, findings, notes=[*loaded.warnings, *warnings])
     return _with_audits(contents, is_whole=asked.metric == "mean" and not reading.get("scorer"))
+
+
+def _are_judged(sources: Sequence[Source], reading: ReadOptions) -> bool:
+    """A judge's pairs can be read as votes, but as results they keep their text and audit."""
+    with suppress(InputError):
+        return any(map(judged, load_results(*sources, **reading).systems))
+    return False
 
 
 def _refuse_options(asked: Questions, why: str) -> None:

@@ -49,7 +49,8 @@ def _html(part: Part) -> str:
 
 def _row(grid: Grid, tag: str, cells: Sequence[str | Line]) -> str:
     sides = ("left" if grid.is_left(column) else "right" for column in range(len(cells)))
-    row = (_element(tag, c, f"text-align:{side}") for c, side in zip(cells, sides, strict=True))
+    styles = (f"padding:2px 8px;text-align:{side}" for side in sides)
+    row = (_element(tag, cell, style) for cell, style in zip(cells, styles, strict=True))
     return f"<tr>{''.join(row)}</tr>"
 
 

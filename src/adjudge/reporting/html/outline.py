@@ -19,7 +19,7 @@ _MEANINGS: dict[str, str] = {
     "improved": "the candidate scored more than the baseline",
     "disputed": "the systems scored differently",
     "unscored": "an attempt failed to run",
-    "failed": "short of a pass, alike for every system",
+    "failed": "short of full marks or the pass mark, alike for every system",
     "tied": "the judge called it even, or changed its verdict with the order",
     "open": "waiting for a judge",
 }

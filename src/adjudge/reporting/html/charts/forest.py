@@ -83,8 +83,8 @@ class Forest:
                 continue
             if stacked:
                 self._draw_above(canvas, row, y - height)
-                canvas.box((left, middle - 8), (right - left, 16), MUTED, 0.07)
-                self._draw_bar(canvas, axis, (left, right), (middle - 10, middle + 10))
+                canvas.box((left, middle - 9), (right - left, 18), MUTED, 0.07)
+                self._draw_bar(canvas, axis, (left, right), (middle - 9, middle + 9))
             else:
                 if place % 2 and len(rows) >= _STRIPED_FROM:
                     canvas.box((0, y - height), (width, height), MUTED, 0.06)

@@ -82,7 +82,7 @@ def early_stops(summary: GateSummary, paths: Mapping[str, list[Look]]) -> Iterat
 def _bar(gate: GateResult) -> Bar:
     # Between two counts, so that one which just passes is seen to.
     at = gate.threshold + 0.5 * (gate.rule == "max_failures")
-    return Bar(at, requirement(gate), "above" if gate.rule in _CEILINGS else "below")
+    return Bar(at, f"needs {requirement(gate)}", "above" if gate.rule in _CEILINGS else "below")
 
 
 def _axis(gate: GateResult) -> Axis:

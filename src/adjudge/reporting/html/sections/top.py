@@ -92,6 +92,9 @@ def _finding(found: Findings) -> Line:
     if judge and judge.standing == "failed":
         return Line("No conclusion can be drawn from this judge.", "bad")
     line = _measured(found)
+    if judgement and (rubric := judgement.rubric) and len(rubric.axes) > 1:
+        main = "the weighted score" if rubric.is_blended else next(iter(rubric.axes))
+        line = Line(f"On {main}: {line.text}", line.tone)
     if judge and judge.standing != "validated":
         return Line(f"{line.text.removesuffix('.')}, according to an unchecked judge.", "unsure")
     return line
