@@ -66,7 +66,7 @@ def lm_eval(folder, shots, peers):
     # adjudge has fetched the model by now.
     offline = dict.fromkeys(("HF_HUB_OFFLINE", "HF_DATASETS_OFFLINE"), "1")
     measured = measure(command, folder, HF_DATASETS_CACHE=str(folder), **offline, **THREADS)
-    lines = next(folder.glob("logs/*/samples_*.jsonl")).read_text().splitlines()
+    lines = next(folder.glob("logs/*/samples_*.jsonl")).read_bytes().splitlines()
     answers = []
     for sample in sorted(map(json.loads, lines), key=lambda sample: sample["doc_id"]):
         scores = [float(score) for score, _ in sample["filtered_resps"]]
