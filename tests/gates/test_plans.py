@@ -25,7 +25,8 @@ GATE = SUITE + '[[gates]]\nsuite = "s"\n'
         (GATE, "has no rule"),
         (SUITE, "has no [[gates]]"),
         (GATE.replace("[[gates]]", "[gates]") + "at_least = 0.5", "two brackets"),
-        (GATE + "at_least = 0.5\nmax_failures = 0", "its own [[gates]]"),
+        (GATE + "at_least = 0.5\nmax_failures = 0\nrelative = true", "does not apply"),
+        (GATE + 'at_least = 0.5\nslice = "lang=en"', 'write slice = { tag = "value" }'),
         (GATE + "no_worse_than = 2", "write 0.02"),
         (GATE + "no_worse_than = 1", "write 0.01"),
         (GATE + "at_least = 80", "write 0.8"),
@@ -55,6 +56,16 @@ def test_a_faulty_plan_is_refused_in_one_line_and_declares_nothing(table, gate, 
     assert not Path("out").exists()
 
 
+def test_each_rule_of_an_entry_is_a_gate_that_must_pass(table, gate):
+    table(old=[1] * 200, new=[1] * 199 + [0])
+    ended = gate(GATE + 'name = "n"\nno_worse_than = 0.1\nrelative = true\nmax_failures = 0')
+    assert [(g["name"], g["relative"], g["decision"]) for g in ended.json["gates"]] == [
+        ("n no_worse_than", True, "pass"),
+        ("n max_failures", False, "fail"),
+    ]
+    assert ended.status == 1
+
+
 def test_a_margin_needs_a_baseline(table, gate):
     table(new=[1] * 9)
     assert "needs a baseline" in gate(GATE + "no_worse_than = 0.02").err
@@ -79,7 +90,8 @@ def test_a_changed_plan_stays_marked_in_every_output(table, gate):
     for text in (lax, lax, strict):
         ended = gate(text, out="out")
         assert ended.json["plan"]["changes"] == ["gates.s.at_least: 0.95 to 0.5"]
-        files = [Path("out", name).read_text() for name in ("decision.md", "junit.xml")]
+        names = "decision.md", "junit.xml", "report.html"
+        files = [Path("out", name).read_text() for name in names]
         for output in (ended.err, cli("gate", "plan.toml", "--out", "out").out, *files):
             assert "plan was changed" in output
 

@@ -97,6 +97,21 @@ def test_an_unchecked_judge_can_fail_a_gate_but_not_pass_one(table, gate):
     assert decided(gate(plan("at_least = 0.9", "judged = true"))) == FAIL
 
 
+def test_a_judged_table_passes_once_labelled_verdicts_validate_its_judge(table, gate):
+    def label(agreeing):
+        rows = [f"{i},j,AB,{'AB'[i % 2]},{'AB'[(i + (i >= agreeing)) % 2]}" for i in range(100)]
+        Path("labels.csv").write_text("\n".join(["item,judge,order,verdict,human", *rows]))
+
+    table(new=[1] * 260 + [0] * 140)
+    text = plan("at_least = 0.5", 'judged = "pairwise"\nvalidated_on = "labels.csv"')
+    label(agreeing=96)  # Kappa is 0.92.
+    assert decided(gate(text)) == PASS
+    assert "holds wins" in gate(text.replace('"pairwise"', "true")).err
+    assert "only with `judged`" in gate(text.replace('"pairwise"', "false")).err
+    label(agreeing=70)  # Kappa is 0.4.
+    assert decided(gate(text)) == UNSURE
+
+
 def test_max_failures_counts_the_candidates_items_not_its_trials(gate, tmp_path):
     rows = ["old,a,0", "old,b,0", "old,c,0", "new,a,0", "new,a,0", "new,b,1", "new,b,0", "new,c,1"]
     (tmp_path / "r.csv").write_text("\n".join(["system,item,score", *rows]))
@@ -123,6 +138,25 @@ def test_what_is_missing_counts_against_passing(table, gate, rule):
     assert decided(gate(plan(rule))) == ("inconclusive", 4)
     table(old=[1] * 400, new=[0] * 300 + [""] * 100)
     assert decided(gate(plan(rule))) == FAIL
+
+
+def test_trials_that_the_candidate_lacks_on_some_items_are_missing(gate):
+    def decide(trials):
+        rows = [f"old,{i},1" for i in range(10) for _ in range(4)]
+        rows += [f"new,{i},1" for i, times in enumerate(trials) for _ in range(times)]
+        Path("r.csv").write_text("\n".join(["system,item,score", *rows]))
+        found = gate(plan("max_failures = 0")).json["gates"][0]
+        return found["decision"], found["missing"]
+
+    assert decide([4] * 9 + [1]) == ("inconclusive", 3)
+    assert decide([1] * 10) == ("pass", 0)
+
+
+def test_a_limit_on_truncation_warns_if_the_results_may_not_record_it(table, gate):
+    table(new=[1] * 9)
+    assert "cannot fail" in gate(plan("max_truncated = 0.2")).err
+    table(header="status", new=["1,ok"] * 9 + ["0,truncated"])
+    assert "cannot fail" not in gate(plan("max_truncated = 0.2")).err
 
 
 def test_a_baseline_that_lacks_the_items_the_candidate_fails_hides_nothing(table, gate):

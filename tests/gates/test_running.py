@@ -1,17 +1,11 @@
 """Plans that call systems and judges."""
 
-from dataclasses import replace
+import csv
 from pathlib import Path
 
 import pytest
 
-from adjudge.gates.evidence import line_up
 from adjudge.gates.folder import read_gate
-from adjudge.gates.plan import Gate
-from adjudge.gates.rules import decide
-from adjudge.graders.judges.standing import Judged
-from adjudge.importers.loading import load_results
-from adjudge.stats import Estimate
 
 from support.command import cli
 from support.servers import endpoint_stats, fake_endpoint, write_sums
@@ -198,14 +192,24 @@ def test_a_gate_on_a_rubric_axis(chat, gate):
     assert (ended.json["gates"][0]["value"], ended.status) == (1, 1)
 
 
-def test_a_corrected_win_rate_takes_the_place_of_the_judges(table):
+def test_labels_correct_the_win_rate_of_a_judge_that_always_backs_the_candidate(chat, gate):
+    rule = 'at_least = 0.5\nbetter_by = 0.3\n[[gates]]\nsuite = "chat"\nat_least = 0.9'
+    text = JUDGED.format(judge="pairs", suite="", rule=rule)
+    first = gate(text, out="out")
+    assert (first.status, "open-ended" in first.err) == (3, False)
 
-    table(old=[0] * 99, new=[1] * 99)
-    corrected = Estimate(0.6, 0.55, 0.65, 0.95, "PPI++", "similar-items")
-    judged = Judged("pairwise", ["j"], "failed", corrected=corrected)
-    evidence = replace(line_up(*load_results("r.csv").systems), judged=judged)
-    gates = [Gate("s", at_least=0.5), Gate("s", at_least=0.7), Gate("s", better_by=0.2)]
-    assert [decide(one, evidence).decision for one in gates] == ["pass", "fail", "inconclusive"]
+    cli("label", "out/chat", "--to", "sheet.csv")
+    header, *rows = csv.reader(Path("sheet.csv").read_text("utf-8-sig").splitlines())
+    for place, row in enumerate(rows):
+        row[-1] = "AB"[(row[header.index("answer A")] == "splendid") != (place < 70)]
+    with Path("sheet.csv").open("w", newline="") as sheet:
+        csv.writer(sheet).writerows([header, *rows])
+    assert cli("label", "out/chat", "--sheet", "sheet.csv").status == 0
+
+    gates = gate(text, out="out").json["gates"]
+    assert [one["value"] for one in gates] == pytest.approx([0.7, 0.4, 0.7])
+    assert [one["decision"] for one in gates] == ["pass", "inconclusive", "fail"]
+    assert {one["judge"] for one in gates} == {"corrected"}
 
 
 def test_run_sends_a_small_part_of_5000_items_and_compare_agrees(url):

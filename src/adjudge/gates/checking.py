@@ -3,7 +3,7 @@
 from adjudge.analysis.metric_names import metric_warnings, parse_metric
 from adjudge.analysis.slicing import check_tag, paired_slices
 from adjudge.core.errors import InputError, unknown
-from adjudge.core.results import Scale
+from adjudge.core.results import Scale, SystemResults
 from adjudge.gates.evidence import Evidence
 from adjudge.gates.plan import MARGINS, Gate
 from adjudge.gates.rules import USAGE, scale_of
@@ -30,6 +30,11 @@ def check_gate(gate: Gate, evidence: Evidence, *, whole: bool) -> list[str]:
             what = "costs" if gate.rule == "max_cost" else "times"
             raise InputError(f"{gate.rule} needs {what}, and {gate.suite!r} records none")
     warnings = metric_warnings(parse_metric(gate.metric))
+    if gate.rule == "max_truncated" and _only_scores(evidence.candidate):
+        warnings.append(
+            f"{gate.name}: no reply is marked as truncated; if the results have no `status` "
+            "column, this gate cannot fail"
+        )
     if gate.rule == "no_worse_than" and not scale and gate.bound >= _WIDE_MARGIN:
         warnings.append(
             f"{gate.name}: no_worse_than = {gate.bound:g} allows a fall of {gate.bound:.0%}; "
@@ -41,6 +46,15 @@ def check_gate(gate: Gate, evidence: Evidence, *, whole: bool) -> list[str]:
             "to require every item, write max_failures = 0"
         )
     return warnings
+
+
+def _only_scores(system: SystemResults) -> bool:
+    return not any(
+        outcome.status not in ("ok", "error")
+        or outcome.output_tokens
+        or outcome.seconds is not None
+        for outcome in system.every_outcome()
+    )
 
 
 def _check_slice(gate: Gate, evidence: Evidence) -> None:

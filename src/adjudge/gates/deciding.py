@@ -46,7 +46,9 @@ class Proceedings:
             if until_decided and (not gates or overall(self.decided.values()) == "fail"):
                 continue
             with located(f"{self.path}: [suites.{name}]"):
-                rule = until_gates_decide(gates, runnable) if until_decided else None
+                rule = (
+                    until_gates_decide(gates, runnable.blank_systems()) if until_decided else None
+                )
                 gathered = gather(runnable, out, rule, judge)
             self.take(name, gathered)
 

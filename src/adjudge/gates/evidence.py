@@ -40,6 +40,7 @@ def line_up(baseline: SystemResults | None, candidate: SystemResults) -> Evidenc
         items = counted_ids(candidate)
         return Evidence(None, candidate, Pairing(items, items))
     shared = pair(baseline, candidate)
+    baseline, candidate = _with_trials(baseline, candidate), _with_trials(candidate, baseline)
     owed, lacking = _with_pending(candidate, baseline, shared.baseline)
     owing, extra = _with_pending(baseline, candidate, shared.candidate)
     pairing = Pairing(
@@ -56,6 +57,21 @@ def line_up(baseline: SystemResults | None, candidate: SystemResults) -> Evidenc
     return Evidence(owing, owed, pairing, warnings=warnings)
 
 
+def trials_on(system: SystemResults, item: str) -> int:
+    """Made or still to be made."""
+    return len(system.outcomes.get(item, ())) + system.pending.get(item, 0)
+
+
+def _with_trials(system: SystemResults, other: SystemResults) -> SystemResults:
+    """Where `other` has N trials on every item and `system` on only some, the rest are pending."""
+    own = {item: trials_on(system, item) for item in counted_ids(system)}
+    most = max(own.values(), default=0)
+    short = {item: system.pending.get(item, 0) + most - n for item, n in own.items() if n < most}
+    if not short or any(trials_on(other, item) != most for item in counted_ids(other)):
+        return system
+    return replace(system, pending=system.pending | short)
+
+
 def _with_pending(
     system: SystemResults, other: SystemResults, matched: list[str]
 ) -> tuple[SystemResults, dict[str, str]]:
@@ -68,9 +84,6 @@ def _with_pending(
     }
     if not absent:
         return system, absent
-    trials = {
-        here: len(other.outcomes.get(there, ())) + other.pending.get(there, 0)
-        for there, here in absent.items()
-    }
+    trials = {here: trials_on(other, there) for there, here in absent.items()}
     infos = {here: info_of(other, there) for there, here in absent.items()}
     return replace(system, pending=system.pending | trials, items=system.items | infos), absent

@@ -11,7 +11,7 @@ from adjudge.analysis.pairing import Pairing
 from adjudge.core.models import Model
 from adjudge.core.results import Outcome, SystemResults
 from adjudge.gates.deciding import Proceedings
-from adjudge.gates.evidence import Evidence
+from adjudge.gates.evidence import Evidence, trials_on
 from adjudge.gates.plan import MARGINS, Gate
 from adjudge.gates.preparing import Runnable
 from adjudge.gates.rules import decide
@@ -57,7 +57,7 @@ def outlook(gate: Gate, evidence: Evidence, stops_early: bool = False) -> GateOu
     if gate.rule not in ("at_least", *MARGINS):
         return GateOutlook(gate.name, size, "yes")
     plain = structs.replace(gate, slice={}, axis=None)
-    trials = max(len(system.outcomes.get(i, ())) + system.pending.get(i, 0) for i in shape.items)
+    trials = max(trials_on(system, item) for item in shape.items)
     stops_early |= system.stopping_order is not None
 
     def passes(items: list[str], baseline_right: float, known: bool = True) -> bool:

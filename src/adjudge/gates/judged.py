@@ -1,17 +1,54 @@
 """What a judge's word is worth to a gate."""
 
+from pathlib import Path
+
 from msgspec import structs
 
+from adjudge.core.errors import InputError, some
+from adjudge.core.results import SystemResults
 from adjudge.gates.changes import lead_of
-from adjudge.gates.plan import MARGINS, Gate
+from adjudge.gates.plan import MARGINS, Gate, SuiteMeasured
 from adjudge.gates.summary import GateResult
-from adjudge.graders.judges.standing import Judged
+from adjudge.graders.judges.audit import audit_judge
+from adjudge.graders.judges.standing import Judged, Kind, judged
+from adjudge.importers.verdicts import load_verdicts
 from adjudge.stats.estimate import Estimate
 
 
-def corrected_estimate(gate: Gate, judged: Judged | None) -> Estimate | None:
+def standing_of(system: SystemResults, suite: SuiteMeasured, home: Path) -> Judged | None:
+    """What the results record of their judge, or else what the plan says of it."""
+    recorded = judged(system)
+    if suite.validated_on and recorded:
+        raise InputError("these results name their judge; validate it with `judge --validated-on`")
+    if suite.validated_on and not suite.judged:
+        raise InputError("validated_on goes only with `judged`")
+    if recorded or not suite.judged:
+        return recorded
+    kind: Kind = "pairwise" if suite.judged == "pairwise" else "rubric"
+    if suite.validated_on is None:
+        return Judged(kind, [], reason="name a table of labelled verdicts with validated_on")
+    return _audited(kind, home / Path(suite.validated_on).expanduser(), suite.validated_on)
+
+
+def _audited(kind: Kind, path: Path, shown: str) -> Judged:
+    verdicts, run = load_verdicts(path)
+    if verdicts.are_ratings != (kind == "rubric"):
+        held, mark = ("ratings", "true") if verdicts.are_ratings else ("wins", '"pairwise"')
+        raise InputError(f"{shown}: holds {held}, so it validates only a table of judged = {mark}")
+    names = run.judging.judges if run else list(verdicts.judges())
+    if len(names) > 1 and not run:
+        raise InputError(
+            f"{shown}: has the judges {some(names)}; keep the one that gave the scores"
+        )
+    audit = run.audits()[-1] if run else audit_judge(verdicts, names[0])
+    if not audit.labelled:
+        raise InputError(f"{shown}: has no human labels, so it cannot validate a judge")
+    return Judged(kind, names, audit.standing, f"{audit.reason} (in {shown})")
+
+
+def corrected_estimate(gate: Gate, judge: Judged | None) -> Estimate | None:
     """What the gate measures, from the win rate that human labels corrected, if that covers it."""
-    rate = judged.corrected if judged and gate.is_overall_mean else None
+    rate = judge.corrected if judge and gate.is_overall_mean else None
     if rate is None or gate.rule not in ("at_least", *MARGINS):
         return None
     if gate.rule == "at_least":
@@ -24,10 +61,10 @@ def corrected_estimate(gate: Gate, judged: Judged | None) -> Estimate | None:
     return structs.replace(rate, value=value, low=low, high=high)
 
 
-def weigh_judge(result: GateResult, judged: Judged) -> None:
-    result.judge = "trusted" if judged.standing == "validated" else "untrusted"
+def weigh_judge(result: GateResult, judge: Judged) -> None:
+    result.judge = "trusted" if judge.standing == "validated" else "untrusted"
     if result.judge == "untrusted":
         result.obstacles.append(
             "a judged gate cannot pass until its judge is trusted or its win rate is corrected "
-            f"by human labels ({judged.reason.rstrip('.')})"
+            f"by human labels ({judge.reason.rstrip('.')})"
         )

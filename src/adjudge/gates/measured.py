@@ -10,10 +10,10 @@ from adjudge.analysis.runs import EarlyStop, Spending
 from adjudge.core.errors import InputError
 from adjudge.core.results import Results, SystemResults
 from adjudge.gates.evidence import Evidence, line_up
+from adjudge.gates.judged import standing_of
 from adjudge.gates.origins import Origin
 from adjudge.gates.plan import LIMITS, Gate, Plan, SuiteMeasured
 from adjudge.gates.roles import filled
-from adjudge.graders.judges.standing import Judged, judged
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def load_measured(plan: Plan, suite: SuiteMeasured, home: Path) -> tuple[Plan, G
     evidence = replace(
         evidence,
         undrawn=_undrawn(candidate, len(evidence.items)),
-        judged=judged(candidate) or _marked(suite),
+        judged=standing_of(candidate, suite, home),
     )
     if plan.candidate is None:
         plan = structs.replace(plan, baseline=other, candidate=name)
@@ -79,12 +79,3 @@ def _undrawn(system: SystemResults, counted: int) -> int:
         return max(0, len(item_ids(system)) + system.not_attempted - counted)
     # A judged run does not record its suite's size, only that it may have stopped short.
     return max(0, int(system.settings.get("suite", {}).get("items", counted + 1)) - counted)
-
-
-def _marked(suite: SuiteMeasured) -> Judged | None:
-    if not suite.judged:
-        return None
-    return Judged(
-        kind="pairwise" if suite.judged == "pairwise" else "rubric",
-        judges=[],
-    )

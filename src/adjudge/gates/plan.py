@@ -102,6 +102,7 @@ class SuiteMeasured(Struct, frozen=True, omit_defaults=True):
     pass_mark: float | None = None
     rows_per_item: int | None = None
     judged: bool | Literal["pairwise"] = False
+    validated_on: str | None = None
     baseline: str | None = None
     candidate: str | None = None
 

@@ -4,7 +4,7 @@ import math
 import re
 import tomllib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -25,6 +25,23 @@ _FLAG = re.compile(
     r"|rows-per-item|base-url|max-tokens|price_in|price_out)\b"
 )
 _KEYS = {"option": "options", "column": "columns"}
+_ON_SCORES = [rule for rule in RULES if rule not in LIMITS]
+_BEARS_ON: dict[str, Sequence[str]] = {
+    **{str(rule): [rule] for rule in RULES},
+    "relative": MARGINS,
+    "percentile": ["max_latency"],
+    "metric": _ON_SCORES,
+    "axis": _ON_SCORES,
+}
+_HOW_TO_WRITE = {
+    **dict.fromkeys(map(str, RULES), "write a number, such as 0.02 for 2%"),
+    "max_failures": "write a whole number of items",
+    "max_cost": "write a number of dollars",
+    "max_latency": "write a number of seconds",
+    "slice": 'write slice = { tag = "value" }',
+    "scale": "write scale = [1, 10]",
+    "judged": 'write true or "pairwise"',
+}
 
 
 @contextmanager
@@ -81,7 +98,7 @@ def _plan(table: dict[str, Any]) -> Plan:
             plan.suites[name] = _suite(entry)
     for number, entry in enumerate(gates, 1):
         with located(f"gate {number}"):
-            plan.gates.append(_gate(entry, plan))
+            plan.gates.extend(_gates(entry, plan))
     return structs.replace(plan, gates=_named(plan.gates))
 
 
@@ -105,8 +122,7 @@ def _convert(table: object, kind: type[T]) -> T:
         try:
             msgspec.convert(value, fields[key].type)
         except msgspec.ValidationError as error:
-            share = key in RULES and isinstance(value, str)
-            hint = "write a number, such as 0.02 for 2%" if share else str(error)
+            hint = _HOW_TO_WRITE.get(key, str(error))
             raise InputError(f"{key} cannot be {value!r} ({hint})") from None
     if lacking := [name for name, field in fields.items() if field.required and name not in table]:
         raise InputError(f"needs the key {lacking[0]!r}")
@@ -137,25 +153,26 @@ def _suite(table: dict[str, Any]) -> SuiteToRun | SuiteMeasured:
     return _convert(table, SuiteToRun) if "suite" in table else _convert(table, SuiteMeasured)
 
 
-def _gate(table: Any, plan: Plan) -> Gate:
-    gate = _convert(table, Gate)
-    if gate.suite not in plan.suites:
-        raise unknown("suite", gate.suite, plan.suites)
-    if not gate.rules:
+def _gates(table: Any, plan: Plan) -> Iterator[Gate]:
+    """A gate for each rule of an entry, with those of its other keys that bear on that rule."""
+    entry = _convert(table, Gate)
+    if entry.suite not in plan.suites:
+        raise unknown("suite", entry.suite, plan.suites)
+    if not (rules := entry.rules):
         raise InputError(f"has no rule; give one of {', '.join(RULES)}")
-    if len(gate.rules) > 1:
-        raise InputError(f"has {' and '.join(gate.rules)}; give each rule its own [[gates]]")
+    if idle := [key for key in table if not set(rules) & set(_BEARS_ON.get(key, RULES))]:
+        raise InputError(f"{idle[0]} does not apply to {' or '.join(rules)}")
+    for rule in rules:
+        own = {key: value for key, value in table.items() if rule in _BEARS_ON.get(key, RULES)}
+        if entry.name and len(rules) > 1:
+            own["name"] = f"{entry.name} {rule}"
+        yield _checked(msgspec.convert(own, Gate))
+
+
+def _checked(gate: Gate) -> Gate:
     rule = gate.rule
     if not math.isfinite(gate.bound) or (gate.bound < 0 and rule != "at_least"):
         raise InputError(f"{rule} must be a number of at least 0, not {gate.bound:g}")
-    applies = {
-        "relative": rule in MARGINS,
-        "percentile": rule == "max_latency",
-        "metric": rule not in LIMITS,
-        "axis": rule not in LIMITS,
-    }
-    if idle := [key for key, fits in applies.items() if key in table and not fits]:
-        raise InputError(f"{idle[0]} does not apply to {rule}")
     if not 1 <= gate.percentile <= 100:
         raise InputError(f"percentile must be from 1 to 100, such as 95, not {gate.percentile:g}")
     metric = parse_metric(gate.metric)

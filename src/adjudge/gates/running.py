@@ -52,6 +52,8 @@ def _ask(runnable: Runnable, out: Path, rule: StopRule | None) -> Gathered:
         results.warnings.insert(0, f"stopped: {finished.halt}")
     if runnable.judges:
         results.systems = [_answered(system, folder) for system in results.systems]
+        # The plan goes on to judge them, so the advice to do that is idle.
+        results.warnings[:] = [w for w in results.warnings if "`adjudge judge`" not in w]
     evidence = evidence_of(results.systems)
     return Gathered(
         origin,

@@ -8,9 +8,9 @@ from dataclasses import replace
 
 from adjudge.core.attempts import StopRule, Unit
 from adjudge.core.errors import InputError
-from adjudge.core.results import Outcome
+from adjudge.core.results import Outcome, SystemResults
 from adjudge.gates.plan import Gate
-from adjudge.gates.preparing import Runnable, evidence_of
+from adjudge.gates.preparing import evidence_of
 from adjudge.gates.rules import decide, overall
 
 # A look takes time in proportion to the items so far, so looks are spaced by a share of them.
@@ -18,8 +18,8 @@ _FEWEST_BETWEEN_LOOKS = 5
 _SHARE_BETWEEN_LOOKS = 0.1
 
 
-def until_gates_decide(gates: Sequence[Gate], runnable: Runnable) -> StopRule:
-    systems = runnable.blank_systems()
+def until_gates_decide(gates: Sequence[Gate], systems: list[SystemResults]) -> StopRule:
+    """`systems` list every planned item and have no outcome yet. The rule fills them in."""
     order: list[str] = []
     for system in systems:
         system.stopping_order = order
@@ -37,7 +37,7 @@ def until_gates_decide(gates: Sequence[Gate], runnable: Runnable) -> StopRule:
         if len(order) < next_look:
             return False
         next_look = len(order) + max(_FEWEST_BETWEEN_LOOKS, _SHARE_BETWEEN_LOOKS * len(order))
-        evidence = replace(evidence_of(systems), undrawn=len(runnable.items) - len(order))
+        evidence = replace(evidence_of(systems), undrawn=len(systems[0].items) - len(order))
         try:
             return overall(decide(gate, evidence) for gate in gates) != "inconclusive"
         except InputError:

@@ -39,7 +39,8 @@ def finding(gate: GateResult) -> str:
 
 
 def reason(gate: GateResult) -> str:
-    sentences = [f"{finding(gate)}; needs {requirement(gate)}"] if gate.value is not None else []
+    needs = f"needs {requirement(gate)}"
+    sentences = [needs if gate.value is None else f"{finding(gate)}; {needs}"]
     if gate.judge == "corrected":
         sentences.append("this is the win rate as corrected by human labels")
     if gate.estimate and not (gate.missing and gate.decision == "inconclusive"):
@@ -75,7 +76,8 @@ def _position(gate: GateResult, estimate: Estimate) -> str:
 
 def _missing(gate: GateResult) -> str:
     missing = f"{count(gate.missing, 'attempt is', 'attempts are')} missing"
+    side, extreme = ("best", gate.best) if gate.decision == "fail" else ("worst", gate.worst)
+    even = f": at {side}, {_estimate(gate, extreme)}" if extreme else ""
     if gate.decision == "inconclusive":
-        worst = f": at worst, {_estimate(gate, gate.worst)}" if gate.worst else ""
-        return f"{missing}, which counts against passing{worst}"
-    return f"{missing}, too few to change that"
+        return f"{missing}, which counts against passing{even}"
+    return f"{missing}, which cannot change the decision{even}"
