@@ -46,7 +46,7 @@ def test_an_echoed_key_is_neither_stored_nor_printed(monkeypatch, status):
         ended = cli("run", "sums.jsonl", "--model", "openai/m", *flags)
     assert sent_keys(server) == {f"Bearer {KEY}"}
     assert KEY not in ended.out + ended.err
-    assert all(KEY.encode() not in file.read_bytes() for file in Path("run").iterdir())
+    assert all(KEY.encode() not in file.read_bytes() for file in Path().glob("run/*"))
 
 
 def test_a_redirect_is_not_followed():

@@ -3,7 +3,7 @@
 from typing import Any
 
 import msgspec
-from msgspec import Struct, field
+from msgspec import Struct
 
 from adjudge.core.chat import Finish, Message, Reply, Request, ToolCall, Usage
 from adjudge.core.errors import InputError
@@ -11,7 +11,7 @@ from adjudge.core.models import Model
 from adjudge.providers.endpoints import find_endpoint
 from adjudge.providers.http import ErrorInBody, HTTPProvider, decode
 from adjudge.providers.likelihood import no_log_probabilities
-from adjudge.providers.provider import PassingFault
+from adjudge.providers.provider import PassingFault, believable
 
 # The API requires a limit. This one leaves room to think, and needs no streaming.
 _DEFAULT_MAX_TOKENS = 16_000
@@ -33,7 +33,7 @@ class _Usage(Struct):
 class _Message(Struct):
     content: list[dict[str, Any]] | None = None
     stop_reason: str | None = None
-    usage: _Usage = field(default_factory=_Usage)
+    usage: _Usage | None = None
     model: str | None = None
     error: Any = None
 
@@ -83,7 +83,7 @@ class AnthropicProvider(HTTPProvider):
             raise ErrorInBody
         if (blocks := message.content) is None:
             raise PassingFault("the reply holds no message")
-        used = message.usage
+        used = message.usage or _Usage()
         read = (used.input_tokens, used.cache_creation_input_tokens, used.cache_read_input_tokens)
         calls = tuple(
             ToolCall(
@@ -100,7 +100,7 @@ class AnthropicProvider(HTTPProvider):
             _FINISHES.get(message.stop_reason, "stop"),
             _joined(blocks, "thinking"),
             calls,
-            Usage(sum(tokens or 0 for tokens in read), used.output_tokens or 0),
+            believable(Usage(sum(tokens or 0 for tokens in read), used.output_tokens or 0)),
             message.model,
             # Signed thinking has to go back exactly as it came.
             blocks if calls and thought else None,

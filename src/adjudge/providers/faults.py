@@ -16,19 +16,21 @@ from adjudge.providers.endpoints import Endpoint
 from adjudge.providers.provider import PassingFault
 
 _OUT_OF_MONEY = re.compile(
-    r"insufficient_quota|credit_balance_exhausted|_limit_reached|(spend|usage)_limit_exceeded"
-    r"|billing_error|credit balance is too low|specified (api |workspace api )?usage limits"
+    r"insufficient_quota|credit_balance_exhausted|(?<!rate)_limit_reached"
+    r"|(spend|usage)_limit_exceeded|billing_error|credit balance is too low"
+    r"|specified (api |workspace api )?usage limits"
 )
 _TOO_LONG = re.compile(
     r"context[_ ](length|size|window)|prompt is too long|maximum model length|max_model_len"
     r"|request_too_large|request too large|input (length|is too long)"
 )
+_LIMIT_TOO_HIGH = re.compile(r"max_(completion_)?tokens\W*\d+ cannot be greater than")
 _NO_SUCH_MODEL = re.compile(
     r"model_not_found|(unknown|invalid|no such) model|not a valid model"
     r"|model\b.{0,100}(not found|does not exist)"
 )
 _BAD_KEY = re.compile(r"invalid_api_key|authentication_error|api key not valid|incorrect api key")
-_BLOCKED = re.compile(r"content_filter|content_policy|invalid_prompt|moderation|flagged")
+_BLOCKED = re.compile(r"content_filter|content_policy|invalid_prompt|moderation|flagged|guardrail")
 _LONGEST_WAIT = 120.0
 
 
@@ -51,10 +53,12 @@ def read_fault(status: int, body: bytes, headers: Mapping[str, str]) -> Fault:
     text = body.decode(errors="replace")
     try:
         error: Any = msgspec.json.decode(text)
-    except msgspec.DecodeError:
+    except (msgspec.DecodeError, RecursionError):
         error = text
     if isinstance(error, dict) and (choices := error.get("choices")):
-        error = error.get("error") or choices[0].get("error") or "the reply ended in an error"
+        first = choices[0] if isinstance(choices, list) else None
+        within = first.get("error") if isinstance(first, dict) else None
+        error = error.get("error") or within or "the reply ended in an error"
     elif isinstance(error, dict):
         error = error.get("error") or error.get("detail") or error
     details = error if isinstance(error, dict) else {}
@@ -85,6 +89,8 @@ def consequence(fault: Fault, label: str, endpoint: Endpoint) -> Exception:
             f"{label}: {endpoint.url} redirects elsewhere (HTTP {status}); give the final URL, "
             "since keys and prompts are not forwarded"
         )
+    if _LIMIT_TOO_HIGH.search(evidence):
+        return InputError(f"{label}: max_tokens is above the server's limit ({said})")
     if status == 413 or _TOO_LONG.search(evidence):
         return AttemptFailed(f"the prompt is past the context window ({said})", "too_long")
 
@@ -102,10 +108,11 @@ def _retry_after(headers: Mapping[str, str]) -> float | None:
     for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
         try:
             if math.isfinite(seconds := float(headers.get(name, "")) * unit):
-                return seconds
+                return max(0.0, seconds)
         except ValueError:
             continue
     try:
-        return parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - time.time()
+        then = parsedate_to_datetime(headers.get("retry-after", ""))
     except ValueError:
         return None
+    return max(0.0, then.timestamp() - time.time())

@@ -6,6 +6,7 @@ import msgspec
 from msgspec import Struct, field
 
 from adjudge.core.chat import Finish, Message, Reply, Tool, ToolCall, Usage
+from adjudge.providers.provider import believable
 
 
 class _Function(Struct):
@@ -66,7 +67,7 @@ def to_reply(message: WireMessage, finish: Finish, usage: Usage, served_by: str 
         "refusal" if message.refusal else finish,
         reasoning or message.reasoning_content or "",
         calls,
-        usage,
+        believable(usage),
         served_by,
         {"reasoning_details": details} if calls and details else None,
     )

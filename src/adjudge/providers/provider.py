@@ -1,13 +1,23 @@
 """What the runner expects of a system under test."""
 
+import math
 from abc import ABC, abstractmethod
 from typing import Any
 
-from adjudge.core.chat import Reply, Request
+from adjudge.core.chat import Reply, Request, Usage
 from adjudge.core.models import Model
 
 # The model's own distribution. It does not follow the number of trials, since a run may grow.
 DEFAULT_TEMPERATURE = 1.0
+_MOST_TOKENS = 10**10
+
+
+def believable(usage: Usage) -> Usage:
+    """`usage` without the figures that no call could have, which then count as not reported."""
+    tokens = usage.input_tokens, usage.output_tokens
+    read, written = tokens if all(0 <= number <= _MOST_TOKENS for number in tokens) else (0, 0)
+    priced = usage.cost is not None and 0 <= usage.cost < math.inf
+    return Usage(read, written, usage.cost if priced else None)
 
 
 class PassingFault(Exception):
