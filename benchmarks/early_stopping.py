@@ -12,6 +12,11 @@ from adjudge import stats
 from adjudge.analysis.runs import until_one_is_better
 from adjudge.core.attempts import Grade
 from adjudge.core.items import Item
+from adjudge.core.results import ItemInfo, SystemResults
+from adjudge.gates.evidence import line_up
+from adjudge.gates.plan import Gate
+from adjudge.gates.rules import decide
+from adjudge.gates.stopping import until_gates_decide
 from adjudge.runner.stopping import Stopper
 from adjudge.stats.anytime import BETS, sequential_mean
 
@@ -81,6 +86,29 @@ def at_the_margin(items, rng):
     yield "at_least, clusters", rng.binomial(sizes, rates) / sizes, FLOOR, sizes / 8
 
 
+def gates_at_their_margins(items, rng):
+    """Each gate's decision where a plan's own rule stops, with both exactly at their bounds."""
+    gates = [Gate("s", at_least=FLOOR), Gate("s", no_worse_than=MARGIN)]
+    drawn = [Item(str(number), "") for number in range(items)]
+    infos = {item.id: ItemInfo() for item in drawn}
+    systems = [SystemResults(name, items=infos) for name in ("old", "new")]
+    rule = until_gates_decide(gates, systems)
+    right = rng.random((items, 2)) < [FLOOR + MARGIN, FLOOR]
+    for item, (old, new) in zip(drawn, right.astype(float).tolist(), strict=True):
+        if rule([(item, {"old": [Grade(old)], "new": [Grade(new)]})], 1.0):
+            break
+    return [decide(gate, line_up(*systems)).decision for gate in gates]
+
+
+def wrong_plans(runs, items):
+    rng = np.random.default_rng(0)
+    plans = np.array([gates_at_their_margins(items, rng) for _ in range(runs)])
+    floor, margin = (plans != "inconclusive").mean(axis=0)
+    plan = ((plans == "pass").all(axis=1) | (plans == "fail").any(axis=1)).mean()
+    print(f"a plan with two gates at their margins, {runs} runs of {items} items")
+    print(f"  wrong: the plan {plan:.1%}, at_least {floor:.1%}, no_worse_than {margin:.1%}")
+
+
 async def wrong_with_late_failures(items, rng):
     """Equal systems through the runner's own stopper; the candidate's wrong answers come late."""
     drawn = [Item(str(number), "") for number in range(items)]
@@ -114,6 +142,7 @@ def main():
     late = [asyncio.run(wrong_with_late_failures(items // 5, rng)) for _ in range(runs)]
     drawn, arrived = np.mean(late, axis=0)
     print(f"  late wrong answers, {items // 5} items: {drawn:.1%} ({arrived:.1%} if by arrival)")
+    wrong_plans(runs // 4, items // 5)
 
 
 if __name__ == "__main__":
