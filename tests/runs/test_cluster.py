@@ -64,6 +64,27 @@ def test_python_systems_and_sandboxed_grading_run_on_the_workers(dask):
     assert makers <= {worker.pid for worker in dask.workers}
 
 
+def test_tools_keep_their_postponed_annotations_on_the_workers(dask):
+    Path("diary.py").write_text(
+        "from __future__ import annotations\n"
+        "import dataclasses, datetime, adjudge\n"
+        "@dataclasses.dataclass\n"
+        "class Slot:\n"
+        "    day: datetime.date\n"
+        "class Diary:\n"
+        "    def __init__(self, item): self.days = []\n"
+        "    def tools(self): return [self.book]\n"
+        "    def book(self, slot: Slot): self.days.append(slot.day.day)\n"
+        "    def state(self): return self.days\n"
+        "items = [adjudge.Item('a', 'Book', extra={'expected': [2]})]\n"
+        "suite = adjudge.TrajectorySuite('diary', items, environment=Diary)\n"
+        "call = {'function': {'name': 'book', 'arguments': {'slot': {'day': '2026-01-02'}}}}\n"
+        "def clerk(messages, tools): return 'Done' if messages[1:] else {'tool_calls': [call]}\n"
+    )
+    run = adjudge.run("diary.py:suite", "diary.py:clerk", dask=dask.address, out="run")
+    assert run.systems[0].metrics["mean"].value == 1
+
+
 def test_killing_the_coordinator_or_a_worker_loses_and_doubles_no_attempt(dask):
     """Last in this file, since it takes a worker away."""
     pairs = write_sums(Path("sums.jsonl"), 600)

@@ -1,8 +1,11 @@
 """Connects to the user's Dask cluster."""
 
+import copyreg
+import dataclasses
+import inspect
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from adjudge.core.errors import InputError, missing_extra
@@ -39,9 +42,12 @@ def packed(work: object) -> bytes:
     """`work` for a worker, with the code of every `file.py:name` in it, which the worker lacks."""
     import cloudpickle
 
+    # Otherwise a dataclass arrives with a copy of this marker as every field's default.
+    copyreg.pickle(type(dataclasses.MISSING), lambda _: (getattr, (dataclasses, "MISSING")))
     for name, module in list(sys.modules.items()):
         if name.startswith(MODULE_PREFIX):
             cloudpickle.register_pickle_by_value(module)
+            _resolve_annotations(module, name)
     try:
         content: bytes = cloudpickle.dumps(work)
     except Exception as error:
@@ -51,3 +57,15 @@ def packed(work: object) -> bytes:
             "open connections inside the function, or install its module on the workers"
         ) from error
     return content
+
+
+def _resolve_annotations(holder: object, module: str) -> None:
+    """Those written as text name globals that do not travel, and a tool's schema needs them."""
+    for member in list(vars(holder).values()):
+        is_code = inspect.isfunction(member) or inspect.isclass(member)
+        if not is_code or member.__module__ != module:
+            continue
+        with suppress(Exception):  # One that cannot be resolved here is reported where it is used.
+            member.__annotations__ = inspect.get_annotations(member, eval_str=True)
+        if inspect.isclass(member) and inspect.ismodule(holder):
+            _resolve_annotations(member, module)
