@@ -22,6 +22,7 @@ from adjudge.importers.formats import (
     promptfoo,
     tau_bench,
 )
+from adjudge.importers.gate_folders import is_gate_folder, refuse_gate_folder
 from adjudge.importers.logs import Entry, Log, NoResults
 from adjudge.importers.runs import is_run
 from adjudge.tables.archives import Archive
@@ -68,6 +69,7 @@ def recognise(path: Path) -> Found:
     if is_run(path):
         return Found(runs=[path])
     if path.is_dir():
+        refuse_gate_folder(path)
         return _search(path)
     opened = open_text(path)
     if isinstance(opened, JsonFile):
@@ -149,7 +151,7 @@ def _candidates(folder: Path) -> Iterator[Path]:
         if not path.is_dir():
             if path.name.lower().removesuffix(".gz").endswith(_ENDINGS):
                 yield path
-        elif is_run(path):
+        elif is_run(path) or is_gate_folder(path):
             yield path
         elif not path.is_symlink():
             yield from _candidates(path)
