@@ -38,6 +38,19 @@ def test_a_wide_table_has_a_system_for_each_column_of_scores():
     assert list(scores("id,baseline,variant / 1,1,0")) == ["baseline", "variant"]
 
 
+@pytest.mark.parametrize("flag", ["is_hard", "Has image", "isHard", "Hard?", "spam_flag", "easy"])
+def test_a_column_named_like_a_flag_is_not_taken_for_a_system_in_silence(flag):
+    table = saved(f"id,{flag},old,new / 1,1,0,1 / 2,0,1,1")
+    (warning,) = load_results(table).warnings
+    assert f"{flag!r}, 'old', 'new' is read as a system, though {flag!r} may describe" in warning
+    chosen = load_results(table, columns={"systems": "old,new"})
+    assert (chosen.warnings, chosen.systems[0].items["1"].tags) == ([], {flag: "1"})
+
+
+def test_plain_names_of_systems_draw_no_warning():
+    assert load_results(saved("id,isaac,hash-7b,ISO,hardy / 1,1,0,1,1")).warnings == []
+
+
 def test_status_is_not_score():
     table = saved("item,score,status / a,1,error / b,,truncated / c,1,done / d,,pending")
     (system,) = load_results(table).systems

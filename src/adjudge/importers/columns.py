@@ -1,5 +1,6 @@
 """The usual names of the columns in a table of results or answers, best first."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -30,6 +31,11 @@ _DESCRIPTIVE = {
     *("answer", "label", "index", "unnamed:0", "column1", "#", "no", "no.", "row", "tokens"),
     *("average", "avg", "mean", "total", "sum", "difference", "diff", "delta"),
 }
+# These might be either, so they are read as systems, with a warning.
+_FLAG = re.compile(
+    r"(?i:is|has|was|needs|requires|contains|uses)([ _-].+|[A-Z][a-z].*)|.+\?"
+    r"|(?i:(.+[ _-])?flag(ged)?|hard|easy|verified|reviewed|valid|(in|ex)cluded?|public|fresh)"
+)
 PENDING = "pending"
 TAG_PREFIX, AXIS_PREFIX = "tag:", "axis:"
 _STATUS_OF = {folded(status): status for status in (*STATUSES, PENDING)}
@@ -53,6 +59,11 @@ def without(fields: Mapping[str, Sequence[str]], names: Sequence[str]) -> dict[s
 
 def may_be_system(column: str) -> bool:
     return folded(column) not in _DESCRIPTIVE and not column.startswith((TAG_PREFIX, AXIS_PREFIX))
+
+
+def may_be_flag(column: str) -> bool:
+    """Whether a column is named like a yes or no about the item, such as `is_hard`."""
+    return _FLAG.fullmatch(column) is not None
 
 
 def is_worded(question: str | None) -> bool:

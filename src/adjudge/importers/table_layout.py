@@ -187,10 +187,12 @@ def _find_systems(layout: Layout, head: list[Row], others: list[str]) -> None:
     if not layout.wide:
         answered = layout.has("response") or layout.has("extracted")
         raise table.lacks("score", ", or grade its answers with adjudge grade" if answered else "")
-    if len(layout.wide) < len(others) or len(layout.wide) == 1:
+    flags = list(filter(usual.may_be_flag, layout.wide))
+    if flags or len(layout.wide) < len(others) or len(layout.wide) == 1:
+        doubt = f", though {some(map(repr, flags))} may describe the items" if flags else ""
         layout.warnings.append(
             f"{table.name}: has no score column, so each of {some(map(repr, layout.wide))} is "
-            "read as a system; choose others with --column systems=A,B"
+            f"read as a system{doubt}; choose others with --column systems=A,B"
         )
 
 
