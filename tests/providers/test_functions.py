@@ -2,6 +2,7 @@ import asyncio
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import adjudge
@@ -29,6 +30,27 @@ def test_sync_and_async_functions_are_compared():
         ("double_if_even", 0.5),
     ]
     assert (summary.usage[1].output_tokens, summary.usage[1].cost) == (16, 2)
+
+
+@pytest.mark.parametrize(
+    "setting", [{"temperature": "hot"}, {"api": "chats"}, {"extra": 3}, {"base_url": 8000}]
+)
+def test_a_setting_of_the_wrong_type_is_named(setting):
+    with pytest.raises(adjudge.InputError, match=f"setting {next(iter(setting))} cannot be"):
+        adjudge.run(ITEMS, Model(double, **setting))
+
+
+def test_systems_can_be_named_by_numbers():
+    summary = adjudge.run(ITEMS, {0: double, 0.5: double})
+    assert [system.name for system in summary.systems] == ["0", "0.5"]
+
+
+def test_a_setting_may_be_a_numpy_number():
+    def warm(prompt, temperature):
+        return 4 * temperature * int(prompt)
+
+    summary = adjudge.run(ITEMS, Model(warm, temperature=np.float64(0.5)))
+    assert summary.systems[0].metrics["mean"].value == 1
 
 
 def test_it_works_inside_a_running_event_loop():

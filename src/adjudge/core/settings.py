@@ -17,7 +17,7 @@ _LABELLED = re.compile(r"([^=/\\]+)=(.+)")
 
 def as_models(given: ModelsLike) -> list[Model]:
     if isinstance(given, Mapping):
-        return [msgspec.structs.replace(_as_model(m), name=name) for name, m in given.items()]
+        return [msgspec.structs.replace(_as_model(m), name=str(key)) for key, m in given.items()]
     if isinstance(given, Sequence) and not isinstance(given, str):
         return [_as_model(model) for model in given]
     return [_as_model(given)]
@@ -30,6 +30,8 @@ def with_settings(model: Model, settings: Mapping[str, Any]) -> Model:
         name = written.replace("-", "_")
         if name not in _SETTINGS:
             raise unknown("setting", name, _SETTINGS)
+        if getattr(value, "shape", None) == ():  # A NumPy scalar.
+            value = value.item()
         try:
             if name == "extra" and isinstance(value, str):
                 value = msgspec.json.decode(value)
@@ -49,7 +51,8 @@ def with_defaults(model: Model, defaults: Mapping[str, Any]) -> Model:
 
 def _as_model(given: ModelLike) -> Model:
     if isinstance(given, Model):
-        return given
+        # Making a Model checks no types.
+        return with_settings(given, {name: getattr(given, name) for name in _SETTINGS})
     if isinstance(given, str) and (labelled := _LABELLED.fullmatch(given)):
         return Model(labelled[2], name=labelled[1])
     return Model(given)
