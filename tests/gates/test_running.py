@@ -77,6 +77,28 @@ def test_a_dry_run_counts_the_calls_that_the_run_then_makes(url, gate):
     assert gate(text, "--dry-run", out="out").json["calls"] == 0
 
 
+def test_a_plan_samples_whole_clusters_as_its_run_does(url, gate):
+    text = plan(url, "at_least = 0.5", "limit = 7\noptions = { lengths = 200 }")
+    text, before = text.replace("sums.jsonl", "needle"), requests(url)
+    foreseen = gate(text, "--dry-run").json["calls"]
+    gate(text)
+    # Two questions at five depths, for two systems.
+    assert foreseen == requests(url) - before == 20
+
+
+def test_a_dry_run_knows_that_a_benchmark_takes_one_call_an_attempt(url, gate):
+    Path("test.jsonl").write_text('{"question": "1 + 1?", "answer": "#### 2"}\n')
+    text = plan(url, "at_least = 0.5", 'data = "test.jsonl"').replace("sums.jsonl", "gsm8k")
+    ended = gate(text, "--dry-run")
+    assert (ended.json["calls"], "several calls" in ended.err) == (2, False)
+
+
+def test_a_gate_gives_the_cautions_of_its_suite(url, gate):
+    text = plan(url, "at_least = 0.5")
+    Path("sums.jsonl").write_text('{"input": "How many?", "target": 2, "passage": "Two cats."}\n')
+    assert "'passage' was not shown to the model" in gate(text).err
+
+
 def test_limits_on_cost_latency_and_truncation(url, gate):
     rules = ["max_cost = 1", "max_cost = 0.001", "max_latency = 60", "max_latency = 0"]
     text = plan(url, '\n[[gates]]\nsuite = "sums"\n'.join([*rules, "max_truncated = 0"]), items=9)
@@ -184,6 +206,15 @@ def test_a_judged_gate_passes_only_with_a_trusted_judge(chat, gate):
     ended = gate(text, "--until-decided")
     assert (ended.json["gates"][0]["judge"], ended.status) == ("trusted", 0)
     assert ended.json["suites"][0]["early_stop"]["calls_saved"] > 0
+
+
+def test_truncated_answers_count_against_a_limit_in_a_judged_suite(chat, gate):
+    cut = '{"content": "splendid", "finish": "length" if prompt[-1] in "01" else "stop"}'
+    Path("systems.py").write_text(SYSTEMS.replace('return "splendid"', f"return {cut}"))
+    limit = gate(JUDGED.format(judge="pairs", suite="", rule="max_truncated = 0.1")).json["gates"][
+        0
+    ]
+    assert (limit["value"], limit["missing"], limit["decision"]) == (0.2, 0, "fail")
 
 
 def test_a_gate_on_a_rubric_axis(chat, gate):

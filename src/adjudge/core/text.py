@@ -2,6 +2,8 @@
 
 import re
 
+# Roughly, for English.
+CHARACTERS_A_TOKEN = 4
 # Control characters other than tab and line feed, lone surrogates, and direction overrides.
 _ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 

@@ -57,6 +57,11 @@ def line_up(baseline: SystemResults | None, candidate: SystemResults) -> Evidenc
     return Evidence(owing, owed, pairing, warnings=warnings)
 
 
+def evidence_of(systems: list[SystemResults]) -> Evidence:
+    """`systems` are the baseline, if there is one, and then the candidate."""
+    return line_up(systems[0] if len(systems) > 1 else None, systems[-1])
+
+
 def trials_on(system: SystemResults, item: str) -> int:
     """Made or still to be made."""
     return len(system.outcomes.get(item, ())) + system.pending.get(item, 0)

@@ -7,9 +7,11 @@ from pathlib import Path
 
 from msgspec import structs
 
+from adjudge.analysis.cautions import once
 from adjudge.analysis.pairing import Pairing
 from adjudge.core.models import Model
 from adjudge.core.results import Outcome, SystemResults
+from adjudge.core.text import CHARACTERS_A_TOKEN
 from adjudge.gates.deciding import Proceedings
 from adjudge.gates.evidence import Evidence, trials_on
 from adjudge.gates.plan import MARGINS, Gate
@@ -20,7 +22,6 @@ from adjudge.importers.runs import is_run
 from adjudge.store.reader import reading
 from adjudge.suites.suite import Suite
 
-_CHARACTERS_A_TOKEN = 4
 _ASSUMED_LONGEST_REPLY = 1024
 _MOST_ITEMS_TRIED = 2**16
 
@@ -46,7 +47,7 @@ def forecast(proceedings: Proceedings, out: Path, until_decided: bool) -> Foreca
         cost_high=_total([suite.cost_high for suite in suites]),
         suites=suites,
         gates=gates,
-        warnings=list(dict.fromkeys(warnings)),
+        warnings=once(warnings),
     )
 
 
@@ -100,7 +101,7 @@ def _imagined(
 def _to_ask(runnable: Runnable, out: Path, warnings: list[str]) -> SuiteForecast:
     name, suite, trials = runnable.name, runnable.suite, runnable.spec.trials
     tokens = {
-        item.id: sum(len(message.content) for message in suite.messages(item)) / _CHARACTERS_A_TOKEN
+        item.id: sum(len(message.content) for message in suite.messages(item)) / CHARACTERS_A_TOKEN
         for item in runnable.items
     }
     work: list[tuple[Model, int, float]] = []
@@ -133,7 +134,7 @@ def _to_ask(runnable: Runnable, out: Path, warnings: list[str]) -> SuiteForecast
         answers = 2 * _ASSUMED_LONGEST_REPLY * calls if model in runnable.judges else 0
         lows.append(read * model.price_in / 1e6)
         highs.append(((read + answers) * model.price_in + calls * longest * model.price_out) / 1e6)
-    if type(suite).play is not Suite.play:
+    if type(suite).play is not Suite.play and not suite.asks_once:
         warnings.append(f"{name}: an attempt may take several calls, and only its first is counted")
     calls = sum(calls for _, calls, _ in work)
     return SuiteForecast(name, len(tokens), calls, _total(lows), _total(highs))

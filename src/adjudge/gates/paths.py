@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from adjudge.analysis.stop_paths import Look, lead_path, score_path
 from adjudge.core.results import Results
-from adjudge.gates.evidence import line_up
+from adjudge.gates.evidence import evidence_of
 from adjudge.gates.summary import GateSummary
 
 
@@ -14,10 +14,10 @@ def gate_paths(summary: GateSummary, results: Mapping[str, Results]) -> dict[str
     for gate in summary.gates:
         if gate.estimate is None or gate.judge == "corrected" or gate.metric == "bayes":
             continue
-        *others, candidate = results[gate.suite].systems
-        if candidate.stopping_order is None:
+        systems = results[gate.suite].systems
+        if systems[-1].stopping_order is None:
             continue
-        seen = line_up(others[0] if others else None, candidate).sliced(gate.slice)
+        seen = evidence_of(systems).sliced(gate.slice)
         if gate.rule == "at_least" or seen.baseline is None:
             path = score_path(seen.candidate, seen.items, gate.metric, axis=gate.axis)
         else:

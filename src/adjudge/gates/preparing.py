@@ -14,7 +14,7 @@ from adjudge.core.models import Model
 from adjudge.core.references import is_reference, relative_to
 from adjudge.core.results import ItemInfo, Outcome, Scale, SystemResults
 from adjudge.core.settings import with_defaults
-from adjudge.gates.evidence import Evidence, line_up
+from adjudge.gates.evidence import Evidence, evidence_of
 from adjudge.gates.plan import Gate, Plan, SuiteToRun
 from adjudge.graders.function import FunctionGrader
 from adjudge.graders.grader import Grader
@@ -23,10 +23,9 @@ from adjudge.graders.judges.rubric import PARTIAL_CREDIT, load_rubric
 from adjudge.importers.validation import standing_elsewhere
 from adjudge.providers.registry import find_provider
 from adjudge.runner.grading import opened
-from adjudge.runner.resuming import hash_prompts
 from adjudge.runner.runs import RunOptions, connect
-from adjudge.runner.sampling import draw, units
-from adjudge.suites.checking import check_gradable
+from adjudge.runner.sampling import units
+from adjudge.suites.checking import check_gradable, hash_prompts
 from adjudge.suites.judging import JudgeSuite
 from adjudge.suites.loading import grader_for, load_suite
 from adjudge.suites.suite import Suite
@@ -101,10 +100,6 @@ class Runnable:
         return EarlyStop(0, len(self.items), len(self.items) * self.spec.trials * len(self.models))
 
 
-def evidence_of(systems: list[SystemResults]) -> Evidence:
-    return line_up(systems[0] if len(systems) > 1 else None, systems[-1])
-
-
 def prepare(plan: Plan, name: str, spec: SuiteToRun, home: Path, unsafe: bool) -> Runnable:
     options = RunOptions(
         trials=spec.trials,
@@ -131,7 +126,7 @@ def prepare(plan: Plan, name: str, spec: SuiteToRun, home: Path, unsafe: bool) -
         if judge not in plan.systems:
             raise InputError(f"judge: {unknown('system', judge, plan.systems)}")
     judges = [plan.systems[judge] for judge in spec.judges]
-    items = draw(suite.items, spec.seed, spec.limit)
+    items = options.sample(suite)
     check_gradable(suite, grader, items)
     hash_prompts(suite, items)
     wait_for(_try_opening(grader))

@@ -10,10 +10,11 @@ from adjudge.analysis.runs import EarlyStop, early_stop, spending
 from adjudge.core.attempts import StopRule
 from adjudge.core.errors import Incomplete
 from adjudge.core.loops import wait_for
-from adjudge.core.results import Outcome, Results, SystemResults
+from adjudge.core.results import Results, SystemResults
+from adjudge.gates.evidence import evidence_of
 from adjudge.gates.measured import Gathered
 from adjudge.gates.origins import Origin
-from adjudge.gates.preparing import Runnable, evidence_of
+from adjudge.gates.preparing import Runnable
 from adjudge.graders.judges.standing import judged
 from adjudge.runner.runs import run_suite
 from adjudge.store.reader import reading
@@ -51,9 +52,10 @@ def _ask(runnable: Runnable, out: Path, rule: StopRule | None) -> Gathered:
     if finished.halt:
         results.warnings.insert(0, f"stopped: {finished.halt}")
     if runnable.judges:
-        results.systems = [_answered(system, folder) for system in results.systems]
+        results.systems = [_answered(system) for system in results.systems]
         # The plan goes on to judge them, so the advice to do that is idle.
         results.warnings[:] = [w for w in results.warnings if "`adjudge judge`" not in w]
+    results.warnings += [note for one in results.systems for note in runnable.suite.cautions(one)]
     evidence = evidence_of(results.systems)
     return Gathered(
         origin,
@@ -65,17 +67,13 @@ def _ask(runnable: Runnable, out: Path, rule: StopRule | None) -> Gathered:
     )
 
 
-def _answered(system: SystemResults, folder: Path) -> SystemResults:
+def _answered(system: SystemResults) -> SystemResults:
     """`system` with a score of 1 for each reply that awaits a judge, so that its usage counts."""
-    outcomes: dict[str, list[Outcome]] = {}
-    with reading(folder) as run:
-        wanted, infos = run.wanted(system.name), run.item_infos()
-        for item, outcome in run.outcomes(system.name):
-            if outcome.trial < wanted.get(item, 0):
-                if outcome.status == "ok":
-                    outcome = structs.replace(outcome, score=1.0)
-                outcomes.setdefault(item, []).append(outcome)
-    return replace(system, outcomes=outcomes, items={item: infos[item] for item in wanted})
+    outcomes = dict(system.outcomes)
+    for item, waiting in system.open_ended.items():
+        scored = (structs.replace(outcome, score=1.0) for outcome in waiting)
+        outcomes[item] = [*outcomes.get(item, ()), *scored]
+    return replace(system, outcomes=outcomes)
 
 
 def _judge(

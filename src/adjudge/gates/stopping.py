@@ -9,8 +9,8 @@ from dataclasses import replace
 from adjudge.core.attempts import StopRule, Unit
 from adjudge.core.errors import InputError
 from adjudge.core.results import Outcome, SystemResults
+from adjudge.gates.evidence import evidence_of
 from adjudge.gates.plan import Gate
-from adjudge.gates.preparing import evidence_of
 from adjudge.gates.rules import decide, overall
 
 # A look takes time in proportion to the items so far, so looks are spaced by a share of them.

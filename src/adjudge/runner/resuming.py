@@ -13,7 +13,6 @@ from adjudge.core.text import count, one_line, well_formed
 from adjudge.graders.grader import Grader
 from adjudge.runner.grading import grader_id
 from adjudge.store.writer import RunWriter
-from adjudge.suites.checking import hash_prompts as hash_prompts
 from adjudge.suites.suite import Suite
 
 # These may change while the system stays the same, but only the user can tell.

@@ -48,6 +48,10 @@ class RunOptions:
         if self.budget is not None and not (is_number and 0 < self.budget < math.inf):
             raise InputError(f"--budget must be a number of dollars above 0, not {self.budget!r}")
 
+    def sample(self, suite: Suite) -> list[Item]:
+        """The items that a run with these options asks, in order."""
+        return draw(suite.items, self.seed, self.limit, suite.whole_clusters)
+
 
 @dataclass(frozen=True)
 class Finished:
@@ -107,7 +111,7 @@ async def run_suite(
     helpers = {name: find_provider(model) for name, model in suite.helpers.items()}
     if options.budget is not None:
         _require_prices([*systems.values(), *helpers.values()])
-    items = draw(suite.items, options.seed, options.limit, suite.whole_clusters)
+    items = options.sample(suite)
     check_gradable(suite, grader, items)
     prompts = hash_prompts(suite, items)
     parts = suite, systems, helpers, options.seed, options.concurrency

@@ -13,6 +13,7 @@ Example = tuple[Item, str]
 class FewShotSuite(Suite):
     """`examples` holds question and model answer, by the value of the tag `topic`."""
 
+    asks_once = True
     examples: dict[str | None, list[Example]] | None = None
     topic = ""
 

@@ -5,13 +5,13 @@ from statistics import median
 from typing import NamedTuple
 
 from adjudge.core.results import SystemResults
-from adjudge.core.text import count
+from adjudge.core.text import CHARACTERS_A_TOKEN, count
 
 SIZE_TAG = "prompt_characters"
 LENGTH_TAG = "length"
 
-# English has about 4 characters a token. No tokenizer in use gets ordinary text to twice that.
-_MOST_CHARACTERS_A_TOKEN = 8
+# No tokenizer in use gets ordinary text this far.
+_MOST_CHARACTERS_A_TOKEN = 2 * CHARACTERS_A_TOKEN
 # A length has lost text if it has under this share of the tokens that shorter ones predict.
 _LEAST_OF_PREDICTED = 0.85
 _QUESTIONS_AT_CEILING = 5

@@ -48,6 +48,9 @@ class Suite:
     `messages` to build prompts in code, or `play` for an attempt of several turns.
     """
 
+    # Set by a suite that overrides `play` and still makes only one call.
+    asks_once = False
+
     def __init__(
         self,
         name: str,

@@ -22,6 +22,8 @@ STOP = ("\nclass", "\ndef", "\nif", "\nprint")
 
 
 class HumanEval(Suite):
+    asks_once = True
+
     async def play(self, item: Item, player: Player) -> Episode:
         if not player.continues_text:
             return await super().play(item, player)

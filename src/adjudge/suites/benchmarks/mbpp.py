@@ -17,6 +17,7 @@ TEMPLATE = "{input}\n\nReply with the whole program in one Python code block."
 
 
 class Mbpp(Suite):
+    asks_once = True
     examples = ""
 
     async def play(self, item: Item, player: Player) -> Episode:

@@ -8,6 +8,7 @@ from pathlib import Path
 from adjudge.core.errors import InputError
 from adjudge.core.hashing import derive_seed
 from adjudge.core.items import Item
+from adjudge.core.text import CHARACTERS_A_TOKEN
 from adjudge.suites.haystacks import Documents, Generated, sentence_break
 from adjudge.suites.long_context import LongContext, Numbers, whole_numbers
 from adjudge.suites.shortening import LENGTH_TAG, SIZE_TAG
@@ -19,7 +20,6 @@ _NAMES = [" ".join(name) for name in product(_COLOURS.split(), _PLACES.split())]
 _TEMPLATE = (
     "Read the text, then answer the question after it.\n\n{input}\nReply with the number alone."
 )
-_CHARACTERS_A_TOKEN = 4
 _LEAST_FILLER = 100
 
 
@@ -66,9 +66,9 @@ def build(
     )
     # Lengths, depths and items only add items, so a run can be extended with more of them.
     suite.options = {"distractors": distractors, "fact seed": seed, "text": haystack.fingerprint}
-    if isinstance(haystack, Documents) and haystack.characters < _CHARACTERS_A_TOKEN * sizes[-1]:
+    if isinstance(haystack, Documents) and haystack.characters < CHARACTERS_A_TOKEN * sizes[-1]:
         suite.warnings.append(
-            f"{data} holds about {haystack.characters // _CHARACTERS_A_TOKEN:,} tokens, so longer "
+            f"{data} holds about {haystack.characters // CHARACTERS_A_TOKEN:,} tokens, so longer "
             "prompts repeat it, which may make the fact easier to find"
         )
     return suite
@@ -96,7 +96,7 @@ def _context(
 ) -> str:
     """Only the needle's place depends on `depth`."""
     needle, *others = (f"The access code for the {name} is {code}. " for name, code in facts)
-    room = _CHARACTERS_A_TOKEN * length - len(_TEMPLATE) - len(needle) - sum(map(len, others))
+    room = CHARACTERS_A_TOKEN * length - len(_TEMPLATE) - len(needle) - sum(map(len, others))
     if room < _LEAST_FILLER:
         raise InputError(f"needle: a length of {length} has no room for {len(others)} distractors")
     text = haystack.text(seed, room)
