@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from adjudge.cli.pairs import key_values
+from adjudge.cli.reading import Columns
 from adjudge.cli.wiring import Flags
 from adjudge.core.errors import InputError, unknown
 from adjudge.core.models import Model
@@ -18,6 +19,7 @@ SuiteName = Annotated[
         help="A benchmark (gsm8k, mmlu, humaneval, ...), a table of items, or file.py:name.",
     ),
 ]
+Data = Annotated[str | None, Option(metavar="PATH", help="The benchmark's file or folder.")]
 BaseUrls = Annotated[
     list[str] | None,
     Option("--base-url", metavar="URL", help="The server: one for all models, or one for each."),
@@ -72,21 +74,16 @@ def text_or_file(given: str | None) -> str | None:
         return given
     from adjudge.tables import read_text
 
-    return read_text(Path(given[1:])).replace("\r\n", "\n").rstrip("\n")
+    return read_text(Path(given[1:])).rstrip("\n")
 
 
 def _suite_flags(
-    data: Annotated[
-        str | None, Option(metavar="PATH", help="The benchmark's file or folder.")
-    ] = None,
+    data: Data = None,
     option: Annotated[
         list[str] | None,
         Option(metavar="KEY=VALUE", help="An option of the benchmark, such as shots=5."),
     ] = None,
-    column: Annotated[
-        list[str] | None,
-        Option(metavar="FIELD=COLUMN", help="Which column of a table holds a field."),
-    ] = None,
+    column: Columns = None,
     grader: Annotated[
         str | None,
         Option(

@@ -2,6 +2,7 @@
 
 import inspect
 import io
+import json
 import os
 import sys
 from collections.abc import Callable
@@ -98,8 +99,6 @@ class _Page(io.StringIO):
 
 
 def _print_json(summary: Summary) -> None:
-    import json
-
     # Escaped to ASCII, so that it is inert in a terminal and valid in any encoding.
     _write(sys.stdout, json.dumps(summary.to_dict(), indent=2) + "\n")
 

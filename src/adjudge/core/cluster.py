@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from adjudge.core.errors import InputError, missing_extra
+from adjudge.core.errors import InputError, cause_of, missing_extra
 from adjudge.core.references import MODULE_PREFIX
 from adjudge.core.text import one_line
 
@@ -51,9 +51,8 @@ def packed(work: object) -> bytes:
     try:
         content: bytes = cloudpickle.dumps(work)
     except Exception as error:
-        cause = one_line(f"{type(error).__name__}: {error}")
         raise InputError(
-            f"the suite, system or grader cannot be sent to the workers ({cause}); "
+            f"the suite, system or grader cannot be sent to the workers ({cause_of(error)}); "
             "open connections inside the function, or install its module on the workers"
         ) from error
     return content

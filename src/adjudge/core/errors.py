@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 
 from adjudge.core.summary import Summary
+from adjudge.core.text import one_line
 
 
 class InputError(ValueError):
@@ -42,6 +43,11 @@ def missing_extra(purpose: str, extra: str) -> InputError:
         f"{purpose} needs the {extra!r} extra; in the adjudge checkout, run: "
         f"pip install '.[{extra}]'"
     )
+
+
+def cause_of(error: BaseException) -> str:
+    """An exception from code that is not ours, on one line with its type."""
+    return one_line(f"{type(error).__name__}: {error}")
 
 
 def some(names: Iterable[object], limit: int = 5) -> str:

@@ -12,9 +12,8 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
-from adjudge.core.errors import InputError, unknown
+from adjudge.core.errors import InputError, cause_of, unknown
 from adjudge.core.hashing import digest
-from adjudge.core.text import one_line
 
 MODULE_PREFIX = "_adjudge_"
 _REFERENCE = re.compile(r"(?P<home>.+\.py|[A-Za-z_][\w.]+):(?P<name>[A-Za-z_][\w.]*)")
@@ -37,8 +36,7 @@ def load_reference(reference: str) -> Any:
     except InputError:
         raise
     except (Exception, SystemExit) as error:
-        cause = one_line(f"{type(error).__name__}: {error}")
-        raise InputError(f"{home} could not be imported: {cause}") from error
+        raise InputError(f"{home} could not be imported: {cause_of(error)}") from error
     for part in name.split("."):
         if not hasattr(found, part):
             public = (known for known in dir(found) if not known.startswith("_"))

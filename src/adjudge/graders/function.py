@@ -8,7 +8,7 @@ from numbers import Real
 from typing import Any
 
 from adjudge.core.attempts import STATUSES, Attempt, Grade
-from adjudge.core.errors import InputError
+from adjudge.core.errors import InputError, cause_of
 from adjudge.core.hashing import digest
 from adjudge.core.items import Item
 from adjudge.core.references import source_hashes
@@ -63,7 +63,7 @@ class FunctionGrader(Grader):
         try:
             return self._as_grade(await self._result(args, kwargs))
         except (Exception, SystemExit) as error:
-            return self._failure(f"raised {type(error).__name__}: {error}")
+            return self._failure(f"raised {cause_of(error)}")
 
     async def _result(self, args: list[Any], kwargs: dict[str, Any]) -> Any:
         if self._is_async:

@@ -9,10 +9,10 @@ from typing import Any
 import msgspec
 
 from adjudge.core.chat import Finish, Reply, Request, Usage
-from adjudge.core.errors import AttemptFailed, InputError
+from adjudge.core.errors import AttemptFailed, InputError, cause_of
 from adjudge.core.models import Model
 from adjudge.core.references import load_reference, source_hashes
-from adjudge.core.text import one_line, well_formed
+from adjudge.core.text import well_formed
 from adjudge.core.threads import call
 from adjudge.providers.likelihood import no_log_probabilities
 from adjudge.providers.openai_messages import WireMessage, to_reply, wire_message, wire_tool
@@ -83,7 +83,7 @@ class FunctionProvider(Provider):
         except (Exception, SystemExit) as error:
             if limit.expired():
                 raise AttemptFailed(f"no reply within {seconds:g} s", "timeout") from None
-            raise AttemptFailed(one_line(f"{type(error).__name__}: {error}"), "exception") from None
+            raise AttemptFailed(cause_of(error), "exception") from None
         return _as_reply(returned)
 
     def _argument(self, name: str, request: Request) -> Any:

@@ -6,9 +6,9 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 
 from adjudge.core.attempts import OPEN, Attempt, Grade
+from adjudge.core.errors import cause_of
 from adjudge.core.items import Item
 from adjudge.core.loops import stray_cancellation_as_error
-from adjudge.core.text import one_line
 from adjudge.graders.grader import Grader
 from adjudge.store.writer import RunWriter
 
@@ -32,7 +32,7 @@ async def grade_attempt(grader: Grader, item: Item, attempt: Attempt) -> Grade:
         with stray_cancellation_as_error():
             grade = await grader.grade(item, attempt)
     except Exception as error:
-        cause = one_line(f"the grader raised {type(error).__name__}: {error}")
+        cause = f"the grader raised {cause_of(error)}"
         return Grade(None, "error", category="grader", note=cause)
     sound = grade.status == "error" if grade.score is None else 0 <= grade.score <= 1
     if sound and (grade.status == "ok" or not grade.score):

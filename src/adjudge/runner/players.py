@@ -8,11 +8,10 @@ import msgspec
 
 from adjudge.core.attempts import Attempt, Status
 from adjudge.core.chat import Finish, Message, Reply, Request, Tool, Usage
-from adjudge.core.errors import AttemptFailed, Incomplete, InputError
+from adjudge.core.errors import AttemptFailed, Incomplete, InputError, cause_of
 from adjudge.core.hashing import derive_seed
 from adjudge.core.items import Item
 from adjudge.core.loops import stray_cancellation_as_error
-from adjudge.core.text import one_line
 from adjudge.providers.provider import Provider
 from adjudge.runner.lines import Line, Withdrawn
 from adjudge.suites.suite import Suite
@@ -84,8 +83,7 @@ class Cast:
         except Exception as error:
             failure = error
             if not isinstance(failure, AttemptFailed):
-                cause = one_line(f"{type(error).__name__}: {error}")
-                failure = AttemptFailed(f"the attempt raised {cause}", "exception")
+                failure = AttemptFailed(f"the attempt raised {cause_of(error)}", "exception")
             return Attempt(
                 *key,
                 failure.response,

@@ -12,10 +12,9 @@ from typing import Any
 
 from adjudge.core.attempts import Attempt, Grade
 from adjudge.core.cluster import packed
-from adjudge.core.errors import Incomplete, InputError
+from adjudge.core.errors import Incomplete, InputError, cause_of
 from adjudge.core.items import Item
 from adjudge.core.loops import stray_cancellation_as_error
-from adjudge.core.text import one_line
 from adjudge.graders.grader import Grader
 from adjudge.providers.provider import Provider
 from adjudge.runner import worker_side
@@ -102,8 +101,7 @@ class _Chunks:
         except KilledWorker:
             raise Incomplete("the same chunk of work brought down several Dask workers") from None
         except Exception as error:
-            cause = one_line(f"{type(error).__name__}: {error}")
-            raise Incomplete(f"the Dask cluster failed ({cause})") from error
+            raise Incomplete(f"the Dask cluster failed ({cause_of(error)})") from error
         return results
 
 

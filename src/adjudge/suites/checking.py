@@ -5,10 +5,9 @@ from collections.abc import Iterable
 
 import msgspec
 
-from adjudge.core.errors import InputError, some, unknown
+from adjudge.core.errors import InputError, cause_of, some, unknown
 from adjudge.core.hashing import digest
 from adjudge.core.items import Item
-from adjudge.core.text import one_line
 from adjudge.graders.grader import Grader
 from adjudge.suites.suite import Suite
 from adjudge.suites.templates import spelt_as_in
@@ -42,9 +41,8 @@ def hash_prompts(suite: Suite, items: Iterable[Item]) -> dict[str, str]:
         except InputError:
             raise
         except Exception as error:
-            cause = one_line(f"{type(error).__name__}: {error}")
             raise InputError(
-                f"{suite.name}, item {item.id}: no prompt was built ({cause})"
+                f"{suite.name}, item {item.id}: no prompt was built ({cause_of(error)})"
             ) from error
     return hashes
 

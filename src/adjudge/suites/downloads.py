@@ -5,8 +5,10 @@ import os
 from pathlib import Path
 
 from msgspec import Struct
+from platformdirs import user_cache_path
 
 from adjudge.core.errors import InputError
+from adjudge.core.files import replacing
 
 _LARGEST_DOWNLOAD = 1 << 30
 
@@ -16,12 +18,6 @@ class Published(Struct, frozen=True):
 
     url: str
     sha256: str
-
-
-def cache_folder() -> Path:
-    from platformdirs import user_cache_path
-
-    return Path(os.environ.get("ADJUDGE_CACHE") or user_cache_path("adjudge"))
 
 
 def needs_data(benchmark: str, where: str) -> InputError:
@@ -42,7 +38,8 @@ def data_file(data: Path, *names: str) -> Path:
 def download(published: Published) -> Path:
     """The cached copy of `published`, checked by SHA-256 on every use."""
     name = published.url.rpartition("/")[2]
-    path = cache_folder() / published.sha256[:16] / name
+    cache = Path(os.environ.get("ADJUDGE_CACHE") or user_cache_path("adjudge"))
+    path = cache / published.sha256[:16] / name
     if path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == published.sha256:
         return path
     url = _mirrored(published.url)
@@ -50,10 +47,9 @@ def download(published: Published) -> Path:
     content = _fetch(url, by_hand)
     if hashlib.sha256(content).hexdigest() != published.sha256:
         raise InputError(f"the download of {name} does not have the expected SHA-256; {by_hand}")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f"{name}.{os.getpid()}.part")
-    partial.write_bytes(content)
-    return partial.replace(path)
+    with replacing(path) as draft:
+        draft.write_bytes(content)
+    return path
 
 
 def _mirrored(url: str) -> str:
@@ -62,6 +58,7 @@ def _mirrored(url: str) -> str:
 
 
 def _fetch(url: str, by_hand: str) -> bytes:
+    # Slow to import, and most commands download nothing.
     from http.client import HTTPException
     from urllib.request import urlopen
 

@@ -11,10 +11,9 @@ from typing import Any, get_type_hints
 
 import msgspec
 
-from adjudge.core.errors import InputError, unknown
+from adjudge.core.errors import InputError, cause_of, unknown
 from adjudge.core.items import Item
 from adjudge.core.references import is_reference, load_reference
-from adjudge.core.text import one_line
 from adjudge.graders.grader import Grader
 from adjudge.graders.open_ended import OpenEnded
 from adjudge.graders.registry import GraderLike, find_grader
@@ -123,7 +122,7 @@ def _build(
     except Exception as error:
         if isinstance(error, InputError) or build.__module__.startswith("adjudge."):
             raise
-        raise InputError(one_line(f"{label} raised {type(error).__name__}: {error}")) from error
+        raise InputError(f"{label} raised {cause_of(error)}") from error
 
 
 def _as_suite(found: Any, label: str, columns: Mapping[str, str] | None) -> Suite:

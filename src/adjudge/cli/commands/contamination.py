@@ -4,7 +4,7 @@ from typer import Argument, Option
 
 from adjudge.cli.pairs import key_values
 from adjudge.cli.reading import Reading
-from adjudge.cli.running import Dask
+from adjudge.cli.running import Dask, Data
 from adjudge.core.errors import InputError
 from adjudge.core.summary import Summary
 
@@ -34,9 +34,7 @@ def contamination(
         str | None,
         Option("--suite", metavar="SUITE", help="The items' text, if the results lack it."),
     ] = None,
-    data: Annotated[
-        str | None, Option(metavar="PATH", help="The benchmark's file or folder.")
-    ] = None,
+    data: Data = None,
     dask: Dask = None,
     *,
     reading: Reading,

@@ -7,8 +7,7 @@ from collections.abc import Sequence
 import torch
 from msgspec.structs import replace
 
-from adjudge.core.errors import AttemptFailed, Incomplete, InputError
-from adjudge.core.text import one_line
+from adjudge.core.errors import AttemptFailed, Incomplete, InputError, cause_of
 from adjudge.providers.local.calls import Call
 from adjudge.providers.local.checkpoint import Checkpoint
 from adjudge.providers.local.generation import Sampling, generate
@@ -73,8 +72,7 @@ class Engine:
             return AttemptFailed(
                 f"{self._checkpoint.device} has too little memory for this prompt alone", "memory"
             )
-        cause = one_line(f"{type(error).__name__}: {error}")
-        return Incomplete(f"{self._checkpoint.label}: the model raised {cause}")
+        return Incomplete(f"{self._checkpoint.label}: the model raised {cause_of(error)}")
 
 
 def _is_out_of_memory(error: Exception) -> bool:

@@ -13,9 +13,9 @@ from typing import Any, Protocol
 import msgspec
 
 from adjudge.core.chat import Message, ToolCall
-from adjudge.core.errors import AttemptFailed, InputError, some, unknown
+from adjudge.core.errors import AttemptFailed, InputError, cause_of, some, unknown
 from adjudge.core.items import Item
-from adjudge.core.text import one_line, well_formed
+from adjudge.core.text import well_formed
 from adjudge.graders.state import as_stored
 from adjudge.suites.trajectories.scripts import Faults
 from adjudge.suites.trajectories.tools import ToolError, TypedTool
@@ -149,5 +149,4 @@ def _blamed_on(what: str) -> Iterator[None]:
     except ToolError:
         raise
     except (Exception, SystemExit) as error:
-        cause = one_line(f"{what} raised {type(error).__name__}: {error}")
-        raise AttemptFailed(cause, "environment") from None
+        raise AttemptFailed(f"{what} raised {cause_of(error)}", "environment") from None
