@@ -125,6 +125,25 @@ def test_trust_needs_the_interval_too():
     assert (trusted(6), trusted(60)) == (False, True)
 
 
+def test_a_few_labels_neither_fail_a_good_judge_nor_excuse_a_bad_one():
+    def standing(verdict):
+        rows = [
+            row(n, order, verdict(n, order), human="AB"[n % 2] if n < 5 else None)
+            for n in range(40)
+            for order in ("AB", "BA")
+        ]
+        return adjudge.audit(rows).judges[0].standing
+
+    assert standing(lambda n, order: order[n % 2]) == "unchecked"
+    assert standing(lambda n, order: "A") == "failed"
+
+
+def test_a_rating_in_place_of_a_slot_is_unreadable():
+    rows = [row(n, order, "Rating: [[7]]", human="A") for n in range(9) for order in ("AB", "BA")]
+    (judge,) = adjudge.audit(rows).judges
+    assert (judge.pairs, judge.unreadable, judge.trusted) == (9, 18, False)
+
+
 def test_length_and_family_are_named():
     about = {"judge": "gpt-4o", "model_a": "llama-3", "model_b": "openai/o3-mini"}
     rows = [row(n, "AB", "B", length_a=10, length_b=90, **about) for n in range(30)]

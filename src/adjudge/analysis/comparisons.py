@@ -13,6 +13,9 @@ from adjudge.analysis.sides import NothingShared
 from adjudge.analysis.slicing import paired_slices
 from adjudge.core.errors import InputError
 from adjudge.core.results import Results, SystemResults
+from adjudge.graders.judges.standing import has_failed_judge
+
+JUDGE_FAILED = "the judge failed validation"
 
 
 class Compared(Scoreboard, kw_only=True):
@@ -89,12 +92,22 @@ def compare_results(
         structs.replace(found, slices=[s for s in sliced if s.candidate == found.candidate])
         for found in corrected(overall)
     ]
+    if has_failed_judge([base, *others]):
+        overall = list(map(without_a_verdict, overall))
     return Compared(
         systems=board.systems,
         by=by,
         comparison=overall[0] if len(others) == 1 and overall else None,
         comparisons=overall if len(others) > 1 else [],
         warnings=once(warnings),
+    )
+
+
+def without_a_verdict(found: Contrast) -> Contrast:
+    """For scores from a judge that failed validation, which no number of items would mend."""
+    slices = list(map(without_a_verdict, found.slices))
+    return structs.replace(
+        found, verdict="inconclusive", withheld=JUDGE_FAILED, to_settle=None, slices=slices
     )
 
 

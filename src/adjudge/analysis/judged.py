@@ -5,7 +5,7 @@ from dataclasses import replace
 from msgspec import Struct, field, structs
 
 from adjudge.analysis.cautions import once
-from adjudge.analysis.comparisons import Compared, compare_results
+from adjudge.analysis.comparisons import Compared, compare_results, without_a_verdict
 from adjudge.analysis.contrasts import Contrast, contrast, corrected
 from adjudge.analysis.metrics import measure
 from adjudge.analysis.runs import EarlyStop, Spending
@@ -65,6 +65,8 @@ def add_scores(summary: Judgement, results: Results, by: str | None) -> None:
     if summary.comparison and (axes := list(summary.systems[0].axes)):
         first, second = systems
         found = corrected([contrast(first, second, axis=axis, tests=len(axes)) for axis in axes])
+        if summary.judge.standing == "failed":
+            found = list(map(without_a_verdict, found))
         summary.axis_comparisons = dict(zip(axes, found, strict=True))
     if rubric is None:
         names: tuple[str, ...] = ("win", "tie", "loss")

@@ -76,7 +76,7 @@ class JudgedRun:
     def standing(self) -> Judged:
         judging, audit = self.judging, self.audits()[-1]
         found = Judged(judging.kind, judging.judges, audit.standing, audit.reason)
-        if judging.inherited and (audit.standing == "unchecked" or audit.lacks_labels()):
+        if judging.inherited and audit.standing == "unchecked":
             found = judging.inherited
         if judging.rubric:
             return found

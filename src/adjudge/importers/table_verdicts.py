@@ -96,7 +96,7 @@ def verdicts_from_table(
 
 def _holds_ratings(table: Table) -> bool:
     """Whether the `verdict` column has numbers where slots were expected."""
-    if any(_slot(row.text("verdict") or "") in ("A", "B") for row in table.rows):
+    if any(_slot(row.text("verdict") or "") for row in table.rows):
         return False
     numbers = {_rating(row, "verdict") for row in table.rows} - {None}
     if numbers and numbers <= {0, 1, 2}:
@@ -104,7 +104,8 @@ def _holds_ratings(table: Table) -> bool:
             f"{table.name}: the verdicts 0, 1 and 2 could be slots or ratings; write A, B and tie, "
             f"or give --column rating={table.origins['verdict']}"
         )
-    return bool(numbers)
+    # Ratings have no order, so there a number is one more reply with no verdict.
+    return bool(numbers) and "order" not in table.origins
 
 
 def _case(row: Row) -> Case:

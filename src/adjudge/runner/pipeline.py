@@ -11,6 +11,7 @@ from adjudge.core.errors import Incomplete, InputError
 from adjudge.core.items import Item
 from adjudge.core.progress import progress
 from adjudge.graders.grader import Grader
+from adjudge.graders.judges.calls import UNREADABLE
 from adjudge.runner.budget import Budget
 from adjudge.runner.grading import Submit, grader_id, grading
 from adjudge.runner.lines import Withdrawn
@@ -18,8 +19,9 @@ from adjudge.runner.players import AttemptMaker, Job
 from adjudge.runner.stopping import Stopper
 from adjudge.store.writer import RunWriter
 
-# So many failures with no reply between them mean that the system is down.
+# So many failures with no reply between them mean that the system is down, or is no judge.
 _FAILURES_IN_A_ROW = 50
+_SYSTEM_FAULTS = ("endpoint", UNREADABLE)
 _GRACE_SECONDS = 3.0
 
 
@@ -115,7 +117,7 @@ class Pipeline:
         if attempt.status != "error":
             self._failures[system] = 0
         # A resumed run meets all its earlier failures first, and has to get past them.
-        elif attempt.category == "endpoint" and not self._has_failed_before(attempt):
+        elif attempt.category in _SYSTEM_FAULTS and not self._has_failed_before(attempt):
             self._failures[system] += 1
             if self._failures[system] >= _FAILURES_IN_A_ROW:
                 failed = f"{_FAILURES_IN_A_ROW} attempts in a row failed"

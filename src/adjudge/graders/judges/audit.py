@@ -53,11 +53,6 @@ class JudgeAudit(Struct, kw_only=True):
     reason: str = NEVER_CHECKED
     concerns: list[str] = []
 
-    def lacks_labels(self) -> bool:
-        """Whether there are too few labels to say anything against the judge."""
-        could_be = self.kappa is None or self.kappa.high is None or self.kappa.high >= TRUSTED_KAPPA
-        return 0 < self.labelled < _FEW_LABELS and could_be and not self.trusted
-
 
 def audit_judge(verdicts: Verdicts, judge: str) -> JudgeAudit:
     cases = [case for case in verdicts.cases if case.given.get(judge)]
@@ -173,27 +168,16 @@ def _spelt(mark: Mark) -> str:
 
 def _decide(audit: JudgeAudit, is_erratic: bool) -> None:
     found = audit.kappa
-    audit.trusted, value = _merit(found)
-    if found and found.value is not None:
-        axis = next((f" on {name}" for name, one in audit.axes.items() if one.kappa == found), "")
-        audit.standing = "validated" if audit.trusted else "failed"
-        audit.reason = (
-            f"its kappa with people{axis} is {value:.2f} [{found.low:.2f}, {found.high:.2f}] "
-            f"({found.band}) over {count(audit.labelled, 'label')}"
-        )
-        if audit.lacks_labels():
-            audit.reason += ", too few to tell; label more"
-        elif value < RED_FLAG_KAPPA:
-            audit.reason += f", a red flag whatever the raw agreement ({audit.agreement:.0%})"
-        elif value < TRUSTED_KAPPA:
-            audit.reason += f", and trust needs {TRUSTED_KAPPA}"
-        elif not audit.trusted:
-            audit.reason += f", too few to rule out {RED_FLAG_KAPPA}; label more"
-    elif found:
-        audit.standing = "failed"
-        audit.reason = "it and people gave one label to everything, so kappa is undefined"
+    audit.trusted, _ = _merit(found)
+    if found:
+        could_be_trusted = found.high is None or found.high >= TRUSTED_KAPPA
+        is_open = audit.labelled < _FEW_LABELS and could_be_trusted and not audit.trusted
+        audit.reason = _against_people(audit, found, is_open)
+        if not is_open:
+            audit.standing = "validated" if audit.trusted else "failed"
+            return
     # No label is needed to see that a judge is mostly unreadable, or at odds with itself.
-    elif audit.verdicts and wilson(audit.unreadable / audit.verdicts, audit.verdicts)[0] > 0.5:
+    if audit.verdicts and wilson(audit.unreadable / audit.verdicts, audit.verdicts)[0] > 0.5:
         audit.standing, audit.reason = "failed", "most of its replies have no verdict"
     elif audit.consistency is not None and audit.consistency < 0.5 and is_erratic:
         audit.standing = "failed"
@@ -201,6 +185,25 @@ def _decide(audit: JudgeAudit, is_erratic: bool) -> None:
             f"it gave the same verdict in both orders on {audit.consistency:.0%} of pairs, "
             "less often than a coin would"
         )
+
+
+def _against_people(audit: JudgeAudit, found: Kappa, is_open: bool) -> str:
+    if is_open:
+        return f"{count(audit.labelled, 'label')} cannot settle it; label more"
+    if found.value is None:
+        return "it and people gave one label to everything, so kappa is undefined"
+    axis = next((f" on {name}" for name, one in audit.axes.items() if one.kappa == found), "")
+    reason = (
+        f"its kappa with people{axis} is {found.value:.2f} [{found.low:.2f}, {found.high:.2f}] "
+        f"({found.band}) over {count(audit.labelled, 'label')}"
+    )
+    if found.value < RED_FLAG_KAPPA:
+        return f"{reason}, a red flag whatever the raw agreement ({audit.agreement:.0%})"
+    if found.value < TRUSTED_KAPPA:
+        return f"{reason}, under the {TRUSTED_KAPPA} that trust needs"
+    return (
+        reason if audit.trusted else f"{reason}, too few to rule out {RED_FLAG_KAPPA}; label more"
+    )
 
 
 def _kinship(verdicts: Verdicts, judge: str, cases: Sequence[Case]) -> list[str]:

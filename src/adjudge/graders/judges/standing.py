@@ -1,5 +1,6 @@
 """Whether results came from a judge, and whether that judge may be believed."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 import msgspec
@@ -41,6 +42,10 @@ def judged(system: SystemResults) -> Judged | None:
     """None if the system's scores did not come from a model judge."""
     stored = system.settings.get(SETTING)
     return None if stored is None else msgspec.convert(stored, Judged)
+
+
+def has_failed_judge(systems: Iterable[SystemResults]) -> bool:
+    return any((judge := judged(system)) and judge.standing == "failed" for system in systems)
 
 
 def as_setting(standing: Judged) -> dict[str, object]:

@@ -1,6 +1,6 @@
 """Verdicts on candidates against a baseline."""
 
-from adjudge.analysis.comparisons import Compared
+from adjudge.analysis.comparisons import JUDGE_FAILED, Compared
 from adjudge.analysis.contrasts import Contrast
 from adjudge.core.text import count
 from adjudge.reporting.blocks import Block, Grid, Heading, Line
@@ -83,6 +83,8 @@ def contrast_lines(found: Contrast) -> list[Block]:
 
 
 def what_would_settle(found: Contrast) -> str:
+    if found.withheld == JUDGE_FAILED:
+        return "To settle it, use a better judge, or the win rate corrected by human labels."
     if found.to_settle is None:
         return "To settle it, complete the unscored attempts."
     size = amount(found.to_settle.difference, shown_on(found.metric, found.scale))
@@ -122,7 +124,7 @@ def _slices(found: Contrast, tag: str) -> list[Block]:
 
 
 def _short_need(part: Contrast) -> str:
-    if part.verdict != "inconclusive":
+    if part.verdict != "inconclusive" or part.withheld == JUDGE_FAILED:
         return ""
     if part.to_settle is None:
         return "complete it"

@@ -37,7 +37,7 @@ def judgement(summary: Judgement) -> list[Block]:
     blocks += usage_lines(summary.usage)
     if any(system.unscored for system in summary.systems):
         blocks.append(Line("It is incomplete. The same command asks again for what is missing."))
-    if not summary.judges[-1].labelled:
+    if not summary.judges[-1].labelled or summary.judge.standing == "unchecked":
         blocks.append(Line(f"To check the judge against yourself: adjudge label {out}"))
     return [*blocks, Line(f"To see its biases: adjudge audit {out}")]
 
