@@ -80,3 +80,15 @@ def test_the_runner_stops_where_a_replay_does_in_any_order_of_arrival(kind):
 def test_gaps_are_left_out_with_a_warning():
     found = stats.sequential([0, math.nan, 0], [1, 1, 1])
     assert (found.items, len(found.warnings)) == (2, 1)
+
+
+def test_clusters_are_read_as_in_every_other_statistic():
+    old, new = [0] * 60, [1] * 60
+    alone = stats.sequential(old, new)
+    assert alone.verdict == "better"
+    assert stats.sequential(old, new, clusters=[np.nan] * 60) == alone
+    # Clusters are replayed in the order in which they come, whatever their labels.
+    mixed = [1] * 50 + [0] * 10
+    rising = stats.sequential(old, mixed, clusters=(item // 2 for item in range(60)))
+    assert rising.items < 50
+    assert stats.sequential(old, mixed, clusters=-(np.arange(60) // 2)) == rising

@@ -11,17 +11,15 @@ cluster is one value, its mean, weighted by its size over the largest possible s
 """
 
 import math
-from collections.abc import Hashable
 from dataclasses import dataclass, field
-from itertools import compress
 
 import numpy as np
 
-from adjudge.stats.estimate import Comparison, Estimate, normal_quantile, verdict_of
+from adjudge.stats.estimate import Comparison, Estimate, check_level, verdict_of
 from adjudge.stats.paired import paired
 from adjudge.stats.significance import TINY
-from adjudge.stats.trials import Flags, Floats, Integers, Scores, item_means, read_trials
-from adjudge.stats.units import Clusters
+from adjudge.stats.trials import Floats, Integers, Scores, item_means, read_trials
+from adjudge.stats.units import Clusters, Units, units_of
 
 BETS = np.array([0.02, 0.05, 0.1, 0.2, 0.35, 0.55, 0.75])
 
@@ -70,12 +68,11 @@ def sequential_difference(
     largest: int = 1,
 ) -> Comparison:
     """`largest` is the size of the largest cluster that could have been drawn."""
-    normal_quantile(level)
+    check_level(level)
     first, second = (item_means(read_trials(scores)) for scores in (baseline, candidate))
     pair = paired(first, second, clusters)
     leads = pair.differences
-    labels = _kept(clusters, first.present() & second.present())
-    x, weights, unit = _in_units((leads + 1) / 2, labels, largest)
+    x, weights, unit = _in_units((leads + 1) / 2, pair.units, largest)
     if stop:
         used = _units_needed(x, weights, level)
         x, weights, leads = x[:used], weights[:used], leads[unit < used]
@@ -83,7 +80,6 @@ def sequential_difference(
     lead = _estimate(float(leads.mean()), 2 * low - 1, 2 * high - 1, level)
     wealth = max(_log_wealth(side, weights, 1, 0.5) for side in (x, 1 - x))
     p_value = math.exp(min(0.0, math.log(2) - wealth))
-    left_out = f"items left out for lack of a score on both sides: {pair.left_out:,}"
     return Comparison(
         difference=lead,
         p_value=p_value,
@@ -92,7 +88,7 @@ def sequential_difference(
         test="betting test, valid at any time",
         wins=int((leads > TINY).sum()),
         losses=int((leads < -TINY).sum()),
-        warnings=[left_out] if pair.left_out else [],
+        warnings=pair.warnings(),
     )
 
 
@@ -100,12 +96,12 @@ def sequential_mean(
     scores: Scores, *, clusters: Clusters | None = None, level: float = 0.95, largest: int = 1
 ) -> Estimate:
     """The mean, with an interval that holds however the amount of data was chosen."""
-    normal_quantile(level)
+    check_level(level)
     means = item_means(read_trials(scores))
     if not (present := means.present()).any():
         raise ValueError("nothing was scored")
     values = means.values[present]
-    x, weights, _ = _in_units(values, _kept(clusters, present), largest)
+    x, weights, _ = _in_units(values, units_of(clusters, present), largest)
     return _estimate(float(values.mean()), *_interval(x, weights, level), level)
 
 
@@ -114,22 +110,12 @@ def _estimate(value: float, low: float, high: float, level: float) -> Estimate:
     return Estimate(value, min(low, value), max(high, value), level, method, "similar-items")
 
 
-def _kept(clusters: Clusters | None, kept: Flags) -> list[Hashable] | None:
-    if clusters is None:
-        return None
-    if len(labels := list(clusters)) != len(kept):
-        raise ValueError(f"there are {len(kept):,} items and {len(labels):,} cluster labels")
-    return list(compress(labels, kept))
-
-
-def _in_units(
-    values: Floats, labels: list[Hashable] | None, largest: int
-) -> tuple[Floats, Floats, Integers]:
-    """Each cluster's mean and weight, in order of first appearance, and each item's cluster."""
-    places: dict[Hashable, int] = {}
+def _in_units(values: Floats, units: Units, largest: int) -> tuple[Floats, Floats, Integers]:
+    """Each unit's mean and weight, in order of first appearance, and each item's place in that."""
     unit = np.arange(len(values))
-    for place, label in enumerate(labels or ()):
-        unit[place] = places.setdefault((place,) if label is None else label, len(places))
+    if units.of_item is not None:
+        first_seen = np.unique(units.of_item, return_index=True)[1]
+        unit = np.argsort(np.argsort(first_seen))[units.of_item]
     sizes = np.bincount(unit)
     return np.bincount(unit, values) / sizes, sizes / max(largest, sizes.max()), unit
 

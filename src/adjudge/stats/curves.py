@@ -7,12 +7,10 @@ import numpy as np
 
 from adjudge.stats.estimate import Estimate
 from adjudge.stats.groups import Contrast, contrast
-from adjudge.stats.intervals import wilson
+from adjudge.stats.intervals import pulled, wilson
 from adjudge.stats.significance import TINY
 from adjudge.stats.trials import Floats, Integers
 
-# Pull the variance of a few clusters toward the most that a rate allows, as for a plain mean.
-_PSEUDO_UNITS = 6
 _MOST_THIN_POSITIONS = 40
 _THIN = 10
 # Noise makes half the squared step between neighbours as large as the variance; a trend does not.
@@ -98,8 +96,7 @@ def weighted_mean(
     if (most := value * (1 - value)) > 0 and shares.max() < 1 - TINY:
         residuals = np.bincount(unit, weights * (values - value))
         spread = units * float((residuals**2 / (1 - shares)).sum())
-        spread = ((units - 1) * spread + _PSEUDO_UNITS * most) / (units - 1 + _PSEUDO_UNITS)
-        size = units * most / spread
+        size = units * most / pulled(spread, most, units)
     method = f"trapezoid rule, Wilson on effective {'items' if clusters is None else 'clusters'}"
     return Estimate(value, *wilson(value, size, level), level, method, "similar-items")
 

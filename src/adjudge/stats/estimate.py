@@ -71,9 +71,21 @@ def verdict_of(difference: Estimate, p_value: float) -> Verdict:
 
 def normal_quantile(level: float) -> float:
     """The z that leaves `level` of a normal distribution between -z and z."""
+    check_level(level)
+    return NormalDist().inv_cdf((1 + level) / 2)
+
+
+def t_quantile(level: float, freedom: float) -> float:
+    """As `normal_quantile`, for Student's t."""
+    from scipy.special import stdtrit  # Slow to import, and binary scores never need it.
+
+    check_level(level)
+    return float(stdtrit(freedom, (1 + level) / 2))
+
+
+def check_level(level: float) -> None:
     if not 0 < level < 1:
         raise ValueError(f"level must lie between 0 and 1, such as 0.95, not {level!r}")
-    return NormalDist().inv_cdf((1 + level) / 2)
 
 
 def checked_over(over: str) -> Over:

@@ -6,7 +6,7 @@ from math import sqrt
 
 import numpy as np
 
-from adjudge.stats.estimate import Estimate
+from adjudge.stats.estimate import Estimate, t_quantile
 from adjudge.stats.significance import TINY
 from adjudge.stats.trials import Flags, Floats, Integers
 
@@ -22,9 +22,7 @@ class Contrast:
 
     def estimate(self, level: float = 0.95) -> Estimate:
         """For a difference of scores, which lies in [-1, 1]."""
-        from scipy.special import stdtrit
-
-        half = float(stdtrit(self.freedom, (1 + level) / 2)) * self.error
+        half = t_quantile(level, self.freedom) * self.error
         low, high = max(-1.0, self.value - half), min(1.0, self.value + half)
         method = f"t on {'clusters' if self.clustered else 'items'}, with pseudo-items"
         return Estimate(self.value, low, high, level, method, "similar-items")

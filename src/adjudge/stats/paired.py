@@ -14,6 +14,7 @@ from adjudge.stats.estimate import (
     ToSettle,
     checked_over,
     normal_quantile,
+    t_quantile,
     verdict_of,
 )
 from adjudge.stats.intervals import measures_noise, surprise_variance, trial_variance
@@ -21,6 +22,10 @@ from adjudge.stats.significance import TINY, sign_flip
 from adjudge.stats.trials import Floats, ItemScores, Scores, item_means, read_trials
 from adjudge.stats.units import Clusters, Units, units_of
 
+ONE_TRIAL = (
+    "one trial an item (or K, for a metric of K) cannot show how much trials vary, so the interval "
+    "is the wider one, for similar items; run more --trials for these-items"
+)
 _MOST_TRIALS_ADVISED = 256
 # A unit's tries count in full once this share of the variance of their scores lies within units.
 _LIVELY_SHARE = 0.25
@@ -70,9 +75,7 @@ class Pair:
         """`origin` is added to both systems' scores before one is divided by the other."""
         estimate, (p_value, test) = self.estimate(over, level), self.test(over)
         verdict = verdict_of(estimate, p_value)
-        warnings = []
-        if self.left_out:
-            warnings.append(f"items left out for lack of a score on both sides: {self.left_out:,}")
+        warnings = self.warnings()
         if estimate.over != over:
             warnings.append(ONE_TRIAL)
         similar = estimate.over == "similar-items"
@@ -88,6 +91,11 @@ class Pair:
             to_settle=self.to_settle(estimate) if verdict == "inconclusive" else None,
             warnings=warnings,
         )
+
+    def warnings(self) -> list[str]:
+        if not self.left_out:
+            return []
+        return [f"items left out for lack of a score on both sides: {self.left_out:,}"]
 
     def estimate(self, over: Over, level: float) -> Estimate:
         value = float(self.differences.mean())
@@ -127,7 +135,7 @@ class Pair:
         needed = (spread + sqrt(spread**2 + 4 * wanted * padding)) / (2 * wanted)
         more_items = ceil(items * (needed / count - 1))
         # However large the lead, the sign-flip test needs enough units that differ.
-        moved = max(1, int((np.abs(self.units.totals(self.differences)) > TINY).sum()))
+        moved = max(1, self.moved)
         fewest = ceil(1 + np.log2(tests / (1 - estimate.level)))
         more_items = max(1, more_items, ceil(items * (fewest / moved - 1)))
         more_trials = None
@@ -150,6 +158,11 @@ class Pair:
     @property
     def losses(self) -> int:
         return int((self.differences < -TINY).sum())
+
+    @property
+    def moved(self) -> int:
+        """How many units differ."""
+        return int((np.abs(self.units.totals(self.differences)) > TINY).sum())
 
     @cached_property
     def binary(self) -> bool:
@@ -184,12 +197,9 @@ class Pair:
         return min(1 / sqrt(tries), max(self.units.span(side.values) for side in sides))
 
     def _quantile(self, level: float) -> float:
-        z = normal_quantile(level)
         if self.binary:
-            return z
-        from scipy.special import stdtrit
-
-        return float(stdtrit(self.units.effective + 1, (1 + level) / 2))
+            return normal_quantile(level)
+        return t_quantile(level, self.units.effective + 1)
 
     def _padded(self, values: Floats, first: float, second: float) -> tuple[float, float]:
         """The mean of `values` and two pseudo-units, and that mean's variance."""
@@ -244,9 +254,3 @@ def _members_worth(scores: ItemScores, units: Units) -> float:
 def _discounted(tries: float, within: float, between: float) -> float:
     share = within / (within + between) if within > TINY else 0.0
     return 1 + (tries - 1) * min(1.0, share / _LIVELY_SHARE)
-
-
-ONE_TRIAL = (
-    "one trial an item (or K, for a metric of K) cannot show how much trials vary, so the interval "
-    "is the wider one, for similar items; run more --trials for these-items"
-)

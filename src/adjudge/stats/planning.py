@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from math import log2, sqrt
 
 import numpy as np
-from scipy.special import bdtr, bdtrc, bdtrik, ndtr, stdtrit
+from scipy.special import bdtr, bdtrc, bdtrik, ndtr
 
-from adjudge.stats.estimate import normal_quantile
+from adjudge.stats.estimate import normal_quantile, t_quantile
 from adjudge.stats.intervals import pseudo_variance, pulled, trial_share
 from adjudge.stats.paired import Pair
 from adjudge.stats.trials import Floats, ItemScores
@@ -120,7 +120,7 @@ def power_of(
     if count <= 1 - log2(1 - level):  # Too few for any pattern of signs to be rare enough.
         return 0.0
     variance = max(noise.variance(trials) / noise.cluster_size, 1e-12)
-    t = float(stdtrit(count + 1, (1 + level) / 2))
+    t = t_quantile(level, count + 1)
     pseudo = min(1.0, noise.pseudo / trials) if noise.within else noise.pseudo
     squares = (count - 1) * variance + 2 * pseudo + 2 * difference**2
     step = min(1 / trials, variance * noise.cluster_size)  # Small for graded scores.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from msgspec import structs
 
-from adjudge.stats.estimate import Comparison, Estimate, normal_quantile, verdict_of
+from adjudge.stats.estimate import Comparison, Estimate, verdict_of
 from adjudge.stats.paired import Pair, paired
 from adjudge.stats.significance import TINY
 from adjudge.stats.trials import Floats, Integers, Scores, item_means, read_trials
@@ -49,11 +49,9 @@ def resampled(
     pair: Pair, resamples: int = 10_000, level: float = 0.95, seed: int = 0
 ) -> tuple[Estimate, list[str]]:
     """The percentile interval of the difference, and warnings about it."""
-    normal_quantile(level)
     if resamples < 100:
         raise ValueError(f"a bootstrap needs at least 100 resamples, not {resamples}")
-    totals = pair.units.totals(pair.differences)
-    moved = int((np.abs(totals) > TINY).sum())
+    totals, moved = pair.units.totals(pair.differences), pair.moved
     warnings = []
     if moved < _FEWEST_TO_RESAMPLE:
         what = "disagreement is" if moved == 1 else "disagreements are"
