@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any, Literal, get_args
 
 from msgspec import Struct
 
+from adjudge.analysis.categories import passes_mark
 from adjudge.analysis.comparisons import roles
 from adjudge.analysis.pairing import info_of, pair
 from adjudge.core.attempts import STATUSES, Status
@@ -133,8 +135,7 @@ def _aligned(systems: list[SystemResults]) -> Iterator[tuple[str, ...]]:
         every = dict.fromkeys(item for own in ids for item in own)
         yield from ((item,) * len(systems) for item in every)
         return
-    pairing = pair(*systems)
-    partner = dict(zip(pairing.baseline, pairing.candidate, strict=True))
+    partner = pair(*systems).partners()
     partner |= {item: item for item in systems[0].open_ended if item in systems[1].open_ended}
     yield from ((item, partner.get(item, "")) for item in ids[0])
     shown = {partner.get(item) for item in ids[0]}
@@ -154,7 +155,8 @@ def _kind(systems: list[SystemResults], ids: tuple[str, ...]) -> Kind:
         unscored |= len(scores) < len(outcomes)
         if scores:
             means.append(sum(scores) / len(scores))
-            failed |= min(scores) < (1 if system.pass_mark is None else system.pass_mark)
+            mark = 1.0 if system.pass_mark is None else system.pass_mark
+            failed |= not passes_mark(min(scores), mark)
     if means and max(means) - min(means) > TINY:
         if len(systems) != 2:
             return "disputed"
@@ -174,9 +176,7 @@ def _is(systems: list[SystemResults], entry: Entry, wanted: str) -> bool:
 
 
 def _tally(system: SystemResults) -> dict[str, int]:
-    outcomes = (
-        o for group in (system.outcomes, system.open_ended) for os in group.values() for o in os
-    )
+    outcomes = chain(system.every_outcome(), *system.open_ended.values())
     return dict(Counter(o.category or o.status for o in outcomes).most_common())
 
 

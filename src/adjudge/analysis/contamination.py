@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from adjudge.analysis.freshness import public_items
 from adjudge.analysis.gaps import gap_of
-from adjudge.analysis.metrics import in_drawn_order, measure, unscored_on
+from adjudge.analysis.metrics import in_drawn_order, measure
 from adjudge.analysis.overlap.matches import Overlap
 from adjudge.analysis.pairing import item_ids, pair
 from adjudge.analysis.rescaling import stretched
@@ -76,7 +76,7 @@ class _Split(NamedTuple):
 def start_report(systems: Sequence[SystemResults], warnings: Sequence[str]) -> Contamination:
     report = Contamination(systems=[], warnings=list(warnings))
     for system in systems:
-        unscored = unscored_on(system, item_ids(system))
+        unscored = system.unscored()
         report.systems.append(
             SystemEvidence(name=system.name, scale=system.scale, unscored=unscored)
         )
@@ -166,9 +166,8 @@ def _test_leads(tested: Sequence[_Split]) -> list[str]:
             kept.append(one)
             rows.append(row)
     scores = np.array(rows)
-    shared = ~np.isnan(scores).any(axis=0)
-    public, numbers = np.array(list(fullest.sides.values()))[shared], measured.clusters()
-    clusters = None if numbers is None else numbers[shared]
+    shared = np.asarray(~np.isnan(scores).any(axis=0))
+    public, clusters = np.array(list(fullest.sides.values()))[shared], measured.clusters(shared)
     if not (leads := excess_leads(scores[:, shared], public, clusters) if kept[1:] else None):
         return [
             *warnings,
@@ -190,10 +189,7 @@ def _scores_on(first: _Split, other: _Split) -> Floats:
     names = f"{first.system.name!r} and {other.system.name!r}"
     if other.system.scale != first.system.scale:
         raise InputError(f"{names} were scored on different scales")
-    pairing = pair(first.system, other.system)
-    same = dict(zip(pairing.baseline, pairing.candidate, strict=True))
-    # No item has the empty id, so one that this system lacks gets no score.
-    twins = [same.get(item, "") for item in first.sides]
+    twins = pair(first.system, other.system).partners_of(first.sides)
     for (item, public), twin in zip(first.sides.items(), twins, strict=True):
         if other.sides.get(twin, public) != public:
             raise InputError(f"item {item} is public for one of {names}, and fresh for the other")

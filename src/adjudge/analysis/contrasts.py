@@ -137,8 +137,5 @@ def _in_drawn_order(baseline: SystemResults, candidate: SystemResults, pairing: 
     if baseline.stopping_order is not None:
         return pairing.only(in_drawn_order(baseline, pairing.baseline))
     if candidate.stopping_order is not None:
-        mirrored = _in_drawn_order(
-            candidate, baseline, Pairing(pairing.candidate, pairing.baseline)
-        )
-        return Pairing(mirrored.candidate, mirrored.baseline)
+        return _in_drawn_order(candidate, baseline, pairing.mirrored()).mirrored()
     return pairing

@@ -77,9 +77,8 @@ def curves_of(
             raise InputError("--threshold needs --along TAG")
         return [None] * len(systems)
     check_tag(systems, along)
-    metric = next((metric for metric in metrics if metric.kind != "bayes"), None)
-    if metric is None:
-        raise InputError("--along cannot follow Bayes@N; add another --metric, such as mean")
+    # Bayes@N has no curve, but the mean always stands beside it.
+    metric = next(metric for metric in metrics if metric.kind != "bayes")
     return [_curve(system, metric, along, threshold, by, over, warnings) for system in systems]
 
 
@@ -160,8 +159,7 @@ def _describe(curve: Curve) -> Polyline:
 def _infer(curve: Curve, measured: Measured, positions: Floats, weights: Floats) -> None:
     """Fills in the mean's interval and the test. `positions` and `weights` are of scored items."""
     present = measured.scores.present()
-    values, numbers = measured.scores.values[present], measured.clusters()
-    clusters = None if numbers is None else numbers[present]
+    values, clusters = measured.scores.values[present], measured.clusters(present)
     mean = weighted_mean(values, weights, clusters)
     low, high = measured.shown(mean.low), measured.shown(mean.high)
     curve.mean_estimate = structs.replace(mean, value=curve.mean, low=low, high=high)

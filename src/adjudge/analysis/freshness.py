@@ -2,39 +2,18 @@
 
 import re
 from calendar import monthrange
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from datetime import UTC, date, datetime
 
 from adjudge.analysis.pairing import item_ids
-from adjudge.analysis.slicing import UNTAGGED, check_tag, slices
-from adjudge.core.errors import InputError, unknown
+from adjudge.analysis.slicing import UNTAGGED, slices
+from adjudge.core.errors import InputError
 from adjudge.core.results import SystemResults
 
 _SINCE_1970 = re.compile(r"\d{9,19}(\.\d+)?")
 _YEAR_FIRST = re.compile(r"(\d{4})(?:[-/.](\d{1,2})(?:[-/.](\d{1,2}))?)?")
 _FORMS = "write dates as 2023-09-01, or as seconds or milliseconds since 1970"
-
-
-def restricted(systems: Sequence[SystemResults], only: Mapping[str, str]) -> list[SystemResults]:
-    """The systems on just the items that have these values of these tags."""
-    for tag, value in only.items():
-        check_tag(systems, tag)
-        groups = [slices(system, tag) for system in systems]
-        if not any(str(value) in group for group in groups):
-            raise unknown(tag, str(value), {name: None for group in groups for name in group})
-        kept = [set(group.get(str(value), ())) for group in groups]
-        systems = [
-            replace(
-                system,
-                outcomes={item: found for item, found in system.outcomes.items() if item in items},
-                items={item: info for item, info in system.items.items() if item in items},
-                pending={item: left for item, left in system.pending.items() if item in items},
-            )
-            for system, items in zip(systems, kept, strict=True)
-        ]
-    return list(systems)
 
 
 def read_cutoff(cutoff: str | date) -> date:

@@ -23,11 +23,11 @@ def gap_of(system: SystemResults, sides: Mapping[str, bool]) -> tuple[Estimate, 
     """
     measured = measure(system, items=list(sides))
     present = measured.scores.present()
-    values, numbers = measured.scores.values[present], measured.clusters()
+    values, numbers = measured.scores.values[present], measured.clusters(present)
     public = np.array(list(sides.values()), dtype=np.bool_)[present]
     if public.all() or not public.any():
         return None
-    units = np.arange(len(values)) if numbers is None else numbers[present]
+    units = np.arange(len(values)) if numbers is None else numbers
     old, new = (np.bincount(units[side], minlength=units.max() + 1) for side in (public, ~public))
     pairs = int(((old > 0) & (new > 0)).sum())
     if np.array_equal(old * new.sum(), new * old.sum()):

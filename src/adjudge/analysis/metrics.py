@@ -12,6 +12,7 @@ from msgspec import Struct, structs
 from adjudge.analysis.categories import categories_of, passes_mark
 from adjudge.analysis.metric_names import Metric, parse_metric
 from adjudge.analysis.pairing import info_of, item_ids, pair
+from adjudge.analysis.rescaling import width_of
 from adjudge.core.errors import InputError, some, unknown
 from adjudge.core.results import Outcome, Scale, SystemResults
 from adjudge.core.text import count
@@ -20,8 +21,8 @@ from adjudge.stats.estimate import Estimate, Over
 from adjudge.stats.intervals import estimate_mean
 from adjudge.stats.passes import item_passes
 from adjudge.stats.posterior import ItemPosteriors, item_posteriors
-from adjudge.stats.trials import Integers, ItemError, ItemScores, Trials, item_means
-from adjudge.stats.units import numbered
+from adjudge.stats.trials import Flags, Integers, ItemError, ItemScores, Trials, item_means
+from adjudge.stats.units import Units, numbered, units_of
 from adjudge.stats.voting import item_majorities
 
 # What to take failed and pending attempts to have scored.
@@ -59,9 +60,14 @@ class Measured:
     def value(self) -> float:
         return self.shown(float(np.nanmean(self.scores.values)))
 
-    def clusters(self) -> Integers | None:
-        """Each item's cluster as a number; None if none is declared."""
-        return self._clusters
+    def clusters(self, only: Flags | None = None) -> Integers | None:
+        """The cluster of each item, or of `only` some, as a number; None if none is declared."""
+        return self._clusters if only is None or self._clusters is None else self._clusters[only]
+
+    def sample(self) -> tuple[ItemScores, Units]:
+        """The items that have a value, and their independent units."""
+        present = self.scores.present()
+        return self.scores.take(present), units_of(self.clusters(), present)
 
     @cached_property
     def _clusters(self) -> Integers | None:
@@ -77,10 +83,8 @@ class Measured:
         if self.system.stopping_order is None:
             unit = estimate_mean(self.scores, over, clusters=self.clusters(), level=level)
         else:
-            present, numbers = self.scores.present(), self.clusters()
-            clusters = None if numbers is None else numbers[present].tolist()
-            values, largest = self.scores.values[present], self.system.largest_cluster
-            unit = sequential_mean(values, clusters=clusters, level=level, largest=largest)
+            values, largest = self.scores.values, self.system.largest_cluster
+            unit = sequential_mean(values, clusters=self.clusters(), level=level, largest=largest)
         value, low, high = map(self.shown, (unit.value, unit.low, unit.high))
         return structs.replace(unit, value=value, low=low, high=high)
 
@@ -236,7 +240,7 @@ def _bayes(attempts: _Attempts, metric: Metric) -> Measured:
     weights = categories_of(attempts.system, metric.weights).weights
     posteriors = item_posteriors(_categorised(attempts, metric), weights, _prior(attempts, metric))
     scale = Scale(min(weights), max(weights))
-    values = (posteriors.means - scale.low) / (scale.high - scale.low)
+    values = (posteriors.means - scale.low) / width_of(scale)
     unknown_noise = np.full(len(values), np.nan)
     scores = ItemScores(
         np.where(posteriors.trials > 0, values, np.nan), posteriors.trials, unknown_noise
@@ -260,10 +264,7 @@ def _categorised(attempts: _Attempts, metric: Metric) -> Trials:
 def _prior(attempts: _Attempts, metric: Metric) -> Trials | None:
     if (earlier := prior_of(attempts.system, metric)) is None:
         return None
-    pairing = pair(attempts.system, earlier)
-    same = dict(zip(pairing.baseline, pairing.candidate, strict=True))
-    # No item has the empty id, so one that the prior lacks gets no earlier trials.
-    items = [same.get(item, "") for item in attempts.items]
+    items = pair(attempts.system, earlier).partners_of(attempts.items)
     return _categorised(_Attempts(earlier, items, attempts.axis, None), metric)
 
 

@@ -19,9 +19,21 @@ class Pairing:
     candidate: list[str]
     warnings: list[str] = field(default_factory=list)
 
+    def partners(self) -> dict[str, str]:
+        """The candidate's id for each of the baseline's."""
+        return dict(zip(self.baseline, self.candidate, strict=True))
+
+    def partners_of(self, items: Iterable[str]) -> list[str]:
+        """The candidate's ids for `items`. For one that it lacks, "": no item has that id."""
+        other = self.partners()
+        return [other.get(item, "") for item in items]
+
+    def mirrored(self) -> "Pairing":
+        return Pairing(self.candidate, self.baseline)
+
     def only(self, items: Iterable[str]) -> "Pairing":
         """The pairs whose baseline id is among `items`, in that order."""
-        other = dict(zip(self.baseline, self.candidate, strict=True))
+        other = self.partners()
         kept = [item for item in items if item in other]
         return Pairing(kept, [other[item] for item in kept])
 

@@ -140,7 +140,7 @@ def _shared_items(systems: list[SystemResults]) -> tuple[list[Sequence[str]], li
     for system in systems:
         if system is not first:
             pairing = pair(first, system)
-            theirs = dict(zip(pairing.baseline, pairing.candidate, strict=True))
+            theirs = pairing.partners()
             shared = [item for item in shared if item in theirs]
             if pairing.baseline != pairing.candidate:
                 renamed[system.name] = theirs

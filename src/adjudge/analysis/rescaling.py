@@ -6,7 +6,11 @@ from adjudge.core.results import Scale
 from adjudge.stats.estimate import Estimate
 
 
+def width_of(scale: Scale | None) -> float:
+    return scale.high - scale.low if scale else 1.0
+
+
 def stretched(difference: Estimate, scale: Scale | None) -> Estimate:
-    width = scale.high - scale.low if scale else 1.0
+    width = width_of(scale)
     value, low, high = (width * end for end in (difference.value, difference.low, difference.high))
     return structs.replace(difference, value=value, low=low, high=high)

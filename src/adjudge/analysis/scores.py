@@ -18,7 +18,11 @@ from adjudge.core.text import count
 from adjudge.stats.estimate import Estimate, Over, checked_over
 from adjudge.stats.intervals import trial_share
 from adjudge.stats.paired import ONE_TRIAL
-from adjudge.stats.units import units_of
+
+_STOPPED_EARLY = (
+    "the run chose when to stop, so its interval is the wider one that allows for that, "
+    "for similar items"
+)
 
 
 class SliceScore(Struct, frozen=True):
@@ -124,17 +128,16 @@ def _score(
         estimate = score.metrics[metric.name] = measured.estimate(over)
         warnings += bayes_cautions(measured, metric)
         if over == "these-items" and estimate.over != over:
-            warnings.append(ONE_TRIAL if system.stopping_order is None else STOPPED_EARLY)
-        present = measured.scores.present()
-        if metric.k > 1 and (short := len(present) - int(present.sum())):
+            warnings.append(ONE_TRIAL if system.stopping_order is None else _STOPPED_EARLY)
+        scored, units = measured.sample()
+        if metric.k > 1 and (short := len(measured.items) - len(scored)):
             warnings.append(
                 f"the {metric.name} of {system.name!r} leaves out {count(short, 'item')} with "
                 f"fewer than {metric.k} scored trials"
             )
-        units = units_of(measured.clusters(), present)
         score.clusters = len(units.sizes) if units.clustered else None
         if metric.kind == "mean":
-            score.trial_share = trial_share(measured.scores.take(present), units)
+            score.trial_share = trial_share(scored, units)
     score.axes = {axis: measure(system, axis=axis).estimate(over) for axis in axes_of(system)}
     if by is not None:
         score.slices = [
@@ -155,9 +158,3 @@ def _slice(
     measured = {metric.name: measure(system, metric, items=drawn) for metric in metrics}
     estimates = {key: found.estimate(over) for key, found in measured.items() if found.is_scored()}
     return SliceScore(name, len(items), estimates)
-
-
-STOPPED_EARLY = (
-    "the run chose when to stop, so its interval is the wider one that allows for that, "
-    "for similar items"
-)

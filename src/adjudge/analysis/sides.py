@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from msgspec import structs
 
 from adjudge.analysis.metrics import Measured
-from adjudge.analysis.rescaling import stretched
+from adjudge.analysis.rescaling import stretched, width_of
 from adjudge.core.errors import InputError
 from adjudge.stats.anytime import sequential_difference, sequential_mean
 from adjudge.stats.estimate import Comparison, Estimate, Over, Posterior
@@ -16,6 +16,7 @@ from adjudge.stats.trials import Flags, Integers
 
 # A test that is valid at any time needs about as much evidence as one of this many tests.
 _PRICE_OF_LOOKING = 30
+_LEVEL = 0.95
 
 
 class NothingShared(InputError):
@@ -73,22 +74,21 @@ class Sides:
             to_settle=settle,
         )
 
-    def doubt_of_lead(self, over: Over, level: float = 0.95) -> float:
+    def doubt_of_lead(self, over: Over) -> float:
         """The p-value of the candidate's being better; 1 if it is not."""
         both = self.paired()
         if self.baseline.posteriors or self._stopped_early:
-            found = self.comparison(both, over, level, 1)
+            found = self.comparison(both, over, _LEVEL, 1)
             return found.p_value if found.verdict == "better" else 1.0
-        return both.test(over)[0] if both.estimate(over, level).low > 0 else 1.0
+        return both.test(over)[0] if both.estimate(over, _LEVEL).low > 0 else 1.0
 
     def chance_ahead(self) -> float | None:
-        posteriors = self._posteriors(0.95)
+        posteriors = self._posteriors(_LEVEL)
         return chance_ahead(*posteriors) if posteriors else None
 
     @property
     def _width(self) -> float:
-        scale = self.baseline.scale
-        return scale.high - scale.low if scale else 1.0
+        return width_of(self.baseline.scale)
 
     @property
     def _stopped_early(self) -> bool:
@@ -107,7 +107,7 @@ class Sides:
         """`fixed`, with the interval and test that hold wherever the run chose to stop."""
         shared, numbers = self._shared(), self.clusters()
         first, second = self.baseline.scores.values[shared], self.candidate.scores.values[shared]
-        clusters = None if numbers is None else numbers[shared].tolist()
+        clusters = None if numbers is None else numbers[shared]
         largest = max(self.baseline.system.largest_cluster, self.candidate.system.largest_cluster)
         found = sequential_difference(first, second, clusters, level, largest=largest)
         # Each of the two intervals takes half the risk, so that their ratio holds at `level`.

@@ -9,6 +9,7 @@ from msgspec import Struct
 from adjudge.analysis.cautions import trial_range
 from adjudge.analysis.metrics import measure
 from adjudge.analysis.pairing import pair
+from adjudge.analysis.rescaling import width_of
 from adjudge.analysis.sides import Sides
 from adjudge.core.errors import InputError, some
 from adjudge.core.results import Results, Scale, SystemResults
@@ -16,7 +17,6 @@ from adjudge.core.summary import Summary
 from adjudge.core.text import count
 from adjudge.stats import planning
 from adjudge.stats.planning import Noise
-from adjudge.stats.units import units_of
 
 _TRIAL_CHOICES = (1, 2, 4, 8, 16)
 _SMALL_PILOT = 50
@@ -74,7 +74,7 @@ class _Basis:
 
     @property
     def width(self) -> float:
-        return self.scale.high - self.scale.low if self.scale else 1.0
+        return width_of(self.scale)
 
     def cost(self, attempts: int) -> float | None:
         known = [cost for cost in self.costs if cost is not None]
@@ -222,8 +222,7 @@ def _piloted(pilot: Results, for_pairs: bool) -> _Basis:
     for found in measured:
         if not found.is_scored():
             raise InputError(f"nothing was scored for {found.system.name!r}")
-        present = found.scores.present()
-        samples.append((found.scores.take(present), units_of(found.clusters(), present)))
+        samples.append(found.sample())
         if unscored := found.system.unscored():
             warnings.append(f"{found.system.name!r} has unscored attempts, left out: {unscored:,}")
     trials = min(trial_range(system)[1] for system in pilot.systems)

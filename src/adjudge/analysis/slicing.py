@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from adjudge.analysis.pairing import Pairing, info_of, item_ids
 from adjudge.core.errors import unknown
@@ -21,12 +22,32 @@ def paired_slices(
     baseline: SystemResults, candidate: SystemResults, pairing: Pairing, tag: str
 ) -> dict[str, Pairing]:
     """The pairs by the tag's value, which either system may supply."""
-    other = dict(zip(pairing.baseline, pairing.candidate, strict=True))
+    other = pairing.partners()
     groups = _grouped(
         (one, _value(info_of(baseline, one), tag) or _value(info_of(candidate, two), tag))
         for one, two in other.items()
     )
     return {value: Pairing(ids, [other[item] for item in ids]) for value, ids in groups.items()}
+
+
+def restricted(systems: Sequence[SystemResults], only: Mapping[str, str]) -> list[SystemResults]:
+    """The systems on just the items that have these values of these tags."""
+    for tag, value in only.items():
+        check_tag(systems, tag)
+        groups = [slices(system, tag) for system in systems]
+        if not any(str(value) in group for group in groups):
+            raise unknown(tag, str(value), {name: None for group in groups for name in group})
+        kept = [set(group.get(str(value), ())) for group in groups]
+        systems = [
+            replace(
+                system,
+                outcomes={item: found for item, found in system.outcomes.items() if item in items},
+                items={item: info for item, info in system.items.items() if item in items},
+                pending={item: left for item, left in system.pending.items() if item in items},
+            )
+            for system, items in zip(systems, kept, strict=True)
+        ]
+    return list(systems)
 
 
 def check_tag(systems: Iterable[SystemResults], tag: str) -> None:

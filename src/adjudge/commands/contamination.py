@@ -7,11 +7,12 @@ from datetime import date
 from typing import Unpack
 
 from adjudge.analysis.contamination import Contamination, add_gaps, add_overlap, start_report
-from adjudge.analysis.freshness import read_cutoff, restricted
+from adjudge.analysis.freshness import read_cutoff
 from adjudge.analysis.overlap.corpus import File, find_files
 from adjudge.analysis.overlap.matches import find_overlap
 from adjudge.analysis.overlap.questions import questions_of
 from adjudge.analysis.overlap.scan import Workers, local_workers
+from adjudge.analysis.slicing import restricted
 from adjudge.core.cluster import dask_client
 from adjudge.core.errors import InputError
 from adjudge.core.results import Results
