@@ -22,6 +22,7 @@ from adjudge.importers.recognition import Found, recognise
 from adjudge.importers.runs import read_run, run_attempts
 from adjudge.importers.systems import distinct_names, respelt
 from adjudge.importers.table_answers import AnswerTable
+from adjudge.tables.sources import IN_MEMORY
 
 # Starts afresh on each call.
 _Part = tuple[str, Callable[[], Iterator[Attempt]]]
@@ -69,10 +70,10 @@ def load_answers(
         if empty:
             warnings.append(f"{where}: {count(empty, 'empty response')} will count as unanswered")
     if not systems:
-        raise InputError(f"{path or 'the table'}: holds no answers")
+        raise InputError(f"{path or IN_MEMORY}: holds no answers")
     if matcher.renumbered:
         warnings.append(
-            f"{path or 'the table'}: its ids are not the suite's; items were matched by question"
+            f"{path or IN_MEMORY}: its ids are not the suite's; items were matched by question"
         )
     distinct = distinct_names([(name, None, parts[place][0]) for place, name in systems])
     name_of = dict(zip(systems, distinct, strict=True))

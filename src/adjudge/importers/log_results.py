@@ -90,11 +90,8 @@ def _system(log: Log, scoring: Scoring, called: object) -> SystemResults:
         text = texts.setdefault(entry.item, ItemText())
         # A trial that failed early may not say what it was asked.
         if not text.input:
-            text.input, text.target, text.choices = (
-                entry.question or "",
-                entry.target,
-                entry.choices,
-            )
+            text.input = entry.question or ""
+            text.target, text.choices = entry.target, entry.choices
             asked = question_hash(entry.question) if entry.question else None
             system.items[entry.item] = ItemInfo(
                 entry.cluster, entry.tags, entry.content_hash, asked

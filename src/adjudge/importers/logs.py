@@ -15,7 +15,11 @@ from adjudge.graders.judges.standing import Judged
 from adjudge.tables.cells import as_label
 
 UNIT = Scale(0, 1)
-_ENDINGS = (".gz", ".json", "_results.jsonl", ".jsonl", "_eval_results", ".csv", ".tsv", ".xlsx")
+# Taken off in this order.
+_ENDINGS = (
+    *(".gz", ".json", "_results.jsonl", ".jsonl", "_eval_results"),
+    *(".csv", ".tsv", ".xlsx", ".parquet", ".txt"),
+)
 _FINISHES: dict[str, Status] = {
     "length": "truncated",
     "max_tokens": "truncated",
@@ -84,7 +88,7 @@ class Log:
 def name_from(path: Path) -> str:
     """A system's name, for a file that does not give one."""
     name = path.name
-    for ending in (*_ENDINGS, ".parquet", ".txt"):
+    for ending in _ENDINGS:
         if name.lower().endswith(ending):
             name = name[: -len(ending)]
     return name or path.name

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Any
 
-from adjudge.core.errors import InputError, some, unknown
+from adjudge.core.errors import InputError, some
 from adjudge.importers import columns as usual
 from adjudge.importers.logs import Entry, content_text, status_of
 from adjudge.importers.recognition import TableFile
@@ -40,8 +40,7 @@ class AnswerTable:
             raise InputError(f"{table.name}: has no rows")
         if not {"item", "input"} & table.origins.keys():
             raise table.lacks("item")
-        for name in set(self.wide) - set(table.columns):
-            raise InputError(f"{table.name}: {unknown('column', name, table.columns)}")
+        table.check_has(self.wide)
         if not self.wide and "response" not in chosen:
             self._find_responses(head)
 

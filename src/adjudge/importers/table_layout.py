@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from adjudge.core.errors import InputError, some, unknown
+from adjudge.core.errors import InputError, some
 from adjudge.core.results import Scale
 from adjudge.graders.judges.standing import Judged
 from adjudge.importers import columns as usual
@@ -86,9 +86,7 @@ def find_layout(
     rivals: list[str] = []
 
     if listed:
-        for name in listed:
-            if name not in table.columns:
-                raise InputError(f"{table.name}: {unknown('column', name, table.columns)}")
+        table.check_has(listed)
         layout.wide = listed
     elif layout.has("score"):
         if "score" not in chosen:

@@ -19,8 +19,9 @@ def layout_apart(
 
     Read as trials, such rows would lose the very tag that the user asked about.
     """
-    if tag is None or not (varying := _varying(find_layout(source, columns, scoring), tag)):
-        return find_layout(source, columns, scoring)
+    layout = find_layout(source, columns, scoring)
+    if tag is None or not (varying := _varying(layout, tag)):
+        return layout
     layout = find_layout(source, {**(columns or {}), **varying}, scoring)
     layout.warnings.append(
         f"{layout.table.name}: an id that comes with several values of {tag!r} is read as one "

@@ -74,7 +74,7 @@ class JsonFile:
     def is_json(text: TextFile) -> bool:
         with text.open(newline=None) as file:
             opens_so = _OPENING.match(file.read(4096)) is not None
-        return opens_so or bool(_endings(text.path) & {".json", *_LINES})
+        return opens_so or _ending(text.path) in {".json", *_LINES}
 
     def first(self) -> dict[str, Any]:
         """The first object, by which a format can be recognised."""
@@ -109,10 +109,10 @@ class JsonFile:
             raise InputError(f"{self.path}: is empty")
         if lines[0].startswith("[") or lines[0] == "{":
             return False
-        if _endings(self.path) & _LINES:
+        if _ending(self.path) in _LINES:
             return True
         return len(lines) == 2 and lines[0].endswith("}") and lines[1].startswith("{")
 
 
-def _endings(path: Path) -> set[str]:
-    return {Path(path.name.lower().removesuffix(".gz")).suffix}
+def _ending(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix

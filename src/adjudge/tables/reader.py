@@ -91,6 +91,11 @@ class Table:
     def rows(self) -> Iterator[Row]:
         return self._start()
 
+    def check_has(self, columns: Iterable[str]) -> None:
+        for column in columns:
+            if column not in self.columns:
+                raise InputError(f"{self.name}: {unknown('column', column, self.columns)}")
+
     def lacks(self, field: str, hint: str = "", mappable: bool = True) -> InputError:
         names = some((repr(one_line(self.origins.get(c, c), 30)) for c in self.columns), 12)
         remedy = f"; name it with --column {field}=COLUMN{hint}" if mappable else ""
