@@ -15,7 +15,6 @@ from adjudge.core.results import (
     ItemText,
     Outcome,
     Results,
-    Scale,
     SystemResults,
     TrialText,
 )
@@ -79,7 +78,6 @@ def _read_system(
         str(run.folder),
         text=partial(_read_text, cache(partial(kept_open, run.folder.resolve())), name),
         settings={**run.systems()[name], **(run.meta("method") or {}), "suite": suite},
-        scale=Scale(*scale) if (scale := run.meta("scale")) else None,
     )
     wanted = run.wanted(name)
     found: dict[str, list[Outcome]] = {}

@@ -1,7 +1,6 @@
 """Writes rows as the kind of table that the file's ending names."""
 
 import csv
-import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 import msgspec
 
 from adjudge.core.errors import InputError
+from adjudge.core.files import replacing
 from adjudge.tables.cells import as_text, guard_formula
 from adjudge.tables.parquet import write_parquet
 
@@ -26,14 +26,9 @@ def write_table(path: Path, columns: Sequence[str], rows: Rows) -> int:
             written += 1
             yield row
 
-    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
+        with replacing(path) as draft:
             _WRITERS[path.suffix.lower()](draft, columns, counted())
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror or error}") from None
     return written
