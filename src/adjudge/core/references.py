@@ -1,15 +1,11 @@
 """Loads the Python object that `file.py:name` or `module:name` refers to."""
 
-import functools
 import importlib
 import importlib.util
-import inspect
-import linecache
 import re
 import sys
-from collections.abc import Iterable
 from pathlib import Path
-from types import CodeType, ModuleType
+from types import ModuleType
 from typing import Any
 
 from adjudge.core.errors import InputError, cause_of, unknown
@@ -73,59 +69,3 @@ def _load_file(path: Path) -> ModuleType:
 def _make_importable(folder: Path) -> None:
     if str(folder) not in sys.path:
         sys.path.append(str(folder))
-
-
-def source_hashes(function: object) -> tuple[str | None, str | None]:
-    """Hashes of a function's own code, and of what surrounds it: its file and the values it reads.
-
-    The first is None where there is no code to find, as for a built-in.
-    """
-    given: list[object] = []
-    while isinstance(function, functools.partial):
-        given += [*function.args, *sorted(function.keywords.items())]
-        function = function.func
-    code: Any = (
-        function if inspect.isroutine(function) or inspect.isclass(function) else type(function)
-    )
-    try:
-        linecache.checkcache()
-        own: object = inspect.getsource(code)
-        file = linecache.getlines(inspect.getfile(inspect.unwrap(code)))
-    except (OSError, TypeError):
-        own, file = _bytecode(getattr(code, "__code__", None)), []
-    around = digest(file, *_plain(_values_read(function)))
-    return None if own is None else digest(own, *_plain(given)), around
-
-
-def _bytecode(code: object) -> object:
-    """Stands in for the source of a function typed at a prompt."""
-    if isinstance(code, CodeType):
-        return code.co_code, code.co_names, [_bytecode(part) for part in code.co_consts]
-    if isinstance(code, frozenset):
-        return sorted(map(repr, code))
-    return None if code is None else repr(code)
-
-
-def _values_read(function: Any) -> list[object]:
-    if not inspect.isfunction(function):
-        owner = getattr(function, "__self__", function)
-        return [] if inspect.isclass(owner) else [*getattr(owner, "__dict__", {}).items()]
-    try:
-        closed = inspect.getclosurevars(function)
-    except ValueError:  # It closes over a name that has no value yet.
-        return []
-    return [
-        *closed.nonlocals.items(),
-        *sorted(closed.globals.items()),
-        *(function.__defaults__ or ()),
-    ]
-
-
-def _plain(values: Iterable[object]) -> list[str]:
-    return [repr(value) for value in values if _is_constant(value)]
-
-
-def _is_constant(value: object) -> bool:
-    if isinstance(value, tuple):
-        return all(map(_is_constant, value))
-    return isinstance(value, str | float | int | None)

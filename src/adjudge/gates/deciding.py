@@ -12,10 +12,11 @@ from adjudge.gates.changes import changes_of, trade_off
 from adjudge.gates.checking import check_gate
 from adjudge.gates.measured import Gathered, load_measured
 from adjudge.gates.plan import Plan, SuiteToRun
-from adjudge.gates.preparing import Runnable, prepare
+from adjudge.gates.preparing import prepare
 from adjudge.gates.reading import located
 from adjudge.gates.roles import with_roles
 from adjudge.gates.rules import decide, overall, undecided
+from adjudge.gates.runnable import Runnable
 from adjudge.gates.running import RunJudges, gather
 from adjudge.gates.stopping import until_gates_decide
 from adjudge.gates.summary import Declaration, GateResult, GateSummary, SuiteResult

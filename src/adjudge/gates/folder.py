@@ -21,7 +21,8 @@ from adjudge.store.reader import reading
 
 T = TypeVar("T")
 
-DECLARED, DECISION, MARKDOWN, JUNIT = "declared.json", "decision.json", "decision.md", "junit.xml"
+DECLARED = "declared.json"
+DECISION, MARKDOWN, JUNIT, REPORT = "decision.json", "decision.md", "junit.xml", "report.html"
 _SOURCES = "sources.json"
 
 
@@ -59,7 +60,7 @@ def declare(folder: Path, path: Path, plan: Plan, text: str, *, store: bool = Tr
         folder.mkdir(parents=True, exist_ok=True)
         write(folder / DECLARED, _json(first))
         # A command that is cut short must not leave an earlier decision for CI to find.
-        for name in (DECISION, MARKDOWN, JUNIT, "report.html"):
+        for name in (DECISION, MARKDOWN, JUNIT, REPORT):
             (folder / name).unlink(missing_ok=True)
     return Declaration(
         path=str(path),

@@ -15,8 +15,8 @@ from adjudge.core.text import CHARACTERS_A_TOKEN
 from adjudge.gates.deciding import Proceedings
 from adjudge.gates.evidence import Evidence, trials_on
 from adjudge.gates.plan import MARGINS, Gate
-from adjudge.gates.preparing import Runnable
 from adjudge.gates.rules import decide
+from adjudge.gates.runnable import Runnable
 from adjudge.gates.summary import Forecast, GateOutlook, SuiteForecast
 from adjudge.importers.runs import is_run
 from adjudge.store.reader import reading

@@ -7,7 +7,7 @@ from msgspec import structs
 from adjudge.core.errors import InputError, some
 from adjudge.core.results import SystemResults
 from adjudge.gates.changes import lead_of
-from adjudge.gates.plan import MARGINS, Gate, SuiteMeasured
+from adjudge.gates.plan import MARGINS, Gate, SuiteMeasured, path_from
 from adjudge.gates.summary import GateResult
 from adjudge.graders.judges.audit import audit_judge
 from adjudge.graders.judges.standing import Judged, Kind, judged
@@ -27,7 +27,7 @@ def standing_of(system: SystemResults, suite: SuiteMeasured, home: Path) -> Judg
     kind: Kind = "pairwise" if suite.judged == "pairwise" else "rubric"
     if suite.validated_on is None:
         return Judged(kind, [], reason="name a table of labelled verdicts with validated_on")
-    return _audited(kind, home / Path(suite.validated_on).expanduser(), suite.validated_on)
+    return _audited(kind, path_from(home, suite.validated_on), suite.validated_on)
 
 
 def _audited(kind: Kind, path: Path, shown: str) -> Judged:

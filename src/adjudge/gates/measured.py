@@ -12,7 +12,7 @@ from adjudge.core.results import Results, SystemResults
 from adjudge.gates.evidence import Evidence, line_up
 from adjudge.gates.judged import standing_of
 from adjudge.gates.origins import Origin
-from adjudge.gates.plan import LIMITS, Gate, Plan, SuiteMeasured
+from adjudge.gates.plan import LIMITS, Gate, Plan, SuiteMeasured, path_from
 from adjudge.gates.roles import filled
 
 
@@ -37,7 +37,7 @@ def load_measured(plan: Plan, suite: SuiteMeasured, home: Path) -> tuple[Plan, G
     """Also the plan, since the first results settle the roles that it leaves open."""
     given = [suite.results] if isinstance(suite.results, str) else suite.results
     origin = Origin(
-        paths=[str((home / Path(path).expanduser()).resolve()) for path in given],
+        paths=[str(path_from(home, path).resolve()) for path in given],
         columns=suite.columns,
         scorer=suite.scorer,
         scale=suite.scale,

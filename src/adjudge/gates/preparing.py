@@ -1,21 +1,16 @@
 """Loads and checks a suite that the plan's systems are to be run on."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
-from adjudge.analysis.metric_names import parse_metric
-from adjudge.analysis.runs import EarlyStop
 from adjudge.core.errors import InputError, unknown
-from adjudge.core.hashing import digest
-from adjudge.core.items import Item
 from adjudge.core.loops import wait_for
-from adjudge.core.models import Model
 from adjudge.core.references import is_reference, relative_to
-from adjudge.core.results import ItemInfo, Outcome, Scale, SystemResults
+from adjudge.core.results import Scale
 from adjudge.core.settings import with_defaults
-from adjudge.gates.evidence import Evidence, evidence_of
-from adjudge.gates.plan import Gate, Plan, SuiteToRun
+from adjudge.gates.plan import Plan, SuiteToRun, path_from
+from adjudge.gates.runnable import Runnable
 from adjudge.graders.function import FunctionGrader
 from adjudge.graders.grader import Grader
 from adjudge.graders.judges.calls import Judging
@@ -24,80 +19,10 @@ from adjudge.importers.validation import standing_elsewhere
 from adjudge.providers.registry import find_provider
 from adjudge.runner.grading import opened
 from adjudge.runner.runs import RunOptions, connect
-from adjudge.runner.sampling import units
 from adjudge.suites.checking import check_gradable, hash_prompts
 from adjudge.suites.judging import JudgeSuite
 from adjudge.suites.loading import grader_for, load_suite
-from adjudge.suites.suite import Suite
 from adjudge.tables import read_text
-
-
-@dataclass(frozen=True)
-class Runnable:
-    """Loaded and checked, with nothing spent. `items` are those to ask, in the order drawn."""
-
-    name: str
-    spec: SuiteToRun
-    suite: Suite
-    grader: Grader
-    models: list[Model]
-    judges: list[Model]
-    options: RunOptions
-    items: list[Item]
-    scale: Scale | None = None
-    rubric: str | None = None
-    judge_prompt: str | None = None
-    validated_on: Path | None = None
-    axes: list[str] | None = None  # None where only the user's own grader knows.
-
-    @property
-    def folder_name(self) -> str:
-        if re.fullmatch(r"[a-z0-9_][a-z0-9_-]{0,59}", self.name):
-            return self.name
-        return re.sub(r"\W+", "-", self.name)[:40] + "-" + digest(self.name)[:6]
-
-    @property
-    def answers_name(self) -> str:
-        """The folder of the systems' own replies."""
-        return f"{self.folder_name}.answers" if self.judges else self.folder_name
-
-    def blank_systems(self) -> list[SystemResults]:
-        """Each system's results before anything is asked."""
-        infos = {item.id: ItemInfo(item.cluster, item.tags) for item in self.items}
-        mark = self.spec.pass_mark
-        return [
-            SystemResults(
-                model.label,
-                items=infos,
-                largest_cluster=max(map(len, units(self.items))),
-                scale=self.scale,
-                pass_mark=self.scale.to_unit(mark) if self.scale and mark is not None else mark,
-            )
-            for model in self.models
-        ]
-
-    def stand_in(self) -> Evidence:
-        """Results of the right shape, to try the gates on."""
-        systems = self.blank_systems()
-        trials = [Outcome(trial, 1.0, cost=0.0, seconds=0.0) for trial in range(self.spec.trials)]
-        for system in systems:
-            system.outcomes = dict.fromkeys(system.items, trials)
-        return evidence_of(systems)
-
-    def check_measurable(self, gate: Gate) -> None:
-        if (metric := parse_metric(gate.metric)).k > self.spec.trials:
-            raise InputError(
-                f"{metric.name} needs trials = {metric.k} or more under [suites.{self.name}]"
-            )
-        counts_passes = gate.rule == "max_failures" or metric.kind in ("passes", "vote")
-        if self.judges and counts_passes and self.spec.pass_mark is None:
-            raise InputError(f"to count a judge's passes, give [suites.{self.name}] a pass_mark")
-        if gate.axis and self.axes is not None and gate.axis not in self.axes:
-            raise unknown("rubric axis", gate.axis, self.axes)
-
-    def skipped(self) -> EarlyStop:
-        """What not running it at all saves."""
-        return EarlyStop(0, len(self.items), len(self.items) * self.spec.trials * len(self.models))
 
 
 def prepare(plan: Plan, name: str, spec: SuiteToRun, home: Path, unsafe: bool) -> Runnable:
@@ -110,7 +35,7 @@ def prepare(plan: Plan, name: str, spec: SuiteToRun, home: Path, unsafe: bool) -
     )
     suite = load_suite(
         _in(home, spec.suite),
-        data=spec.data and home / Path(spec.data).expanduser(),
+        data=spec.data and path_from(home, spec.data),
         options=spec.options,
         columns=spec.columns,
         prompt=text_of(spec.prompt, home),
@@ -171,7 +96,7 @@ def _with_judging(runnable: Runnable, home: Path) -> Runnable:
     judging = Judging(contestants, spec.judges, rubric, spec.strict)
     calls = JudgeSuite(runnable.name, [], judging, prompt)
     settings = {name: one.settings() for name, one in connect(calls, runnable.judges).items()}
-    validated_on = home / spec.validated_on if spec.validated_on else None
+    validated_on = path_from(home, spec.validated_on) if spec.validated_on else None
     if validated_on:
         standing_elsewhere(validated_on, judging, calls, settings)
     rated = None if rubric == PARTIAL_CREDIT else rubric
@@ -189,14 +114,14 @@ def text_of(given: str | None, home: Path) -> str | None:
     """`given` itself, or the text of the file that `@FILE` names."""
     if given is None or not given.startswith("@"):
         return given
-    return read_text(home / given[1:]).rstrip("\n")
+    return read_text(path_from(home, given[1:])).rstrip("\n")
 
 
 def _in(home: Path, name: str) -> str:
     """`name` looked up from `home`, if it names a file."""
     if is_reference(name):
         return relative_to(home, name)
-    return str(home / Path(name).expanduser()) if re.search(r"[./\\]", name) else name
+    return str(path_from(home, name)) if re.search(r"[./\\]", name) else name
 
 
 async def _try_opening(grader: Grader) -> None:

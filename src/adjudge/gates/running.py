@@ -14,7 +14,7 @@ from adjudge.core.results import Results, SystemResults
 from adjudge.gates.evidence import evidence_of
 from adjudge.gates.measured import Gathered
 from adjudge.gates.origins import Origin
-from adjudge.gates.preparing import Runnable
+from adjudge.gates.runnable import Runnable
 from adjudge.graders.judges.standing import judged
 from adjudge.runner.runs import run_suite
 from adjudge.store.reader import reading

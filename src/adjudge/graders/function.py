@@ -9,9 +9,9 @@ from typing import Any
 
 from adjudge.core.attempts import STATUSES, Attempt, Grade
 from adjudge.core.errors import InputError, cause_of
+from adjudge.core.fingerprints import source_hashes
 from adjudge.core.hashing import digest
 from adjudge.core.items import Item
-from adjudge.core.references import source_hashes
 from adjudge.core.text import one_line
 from adjudge.core.threads import call
 from adjudge.graders.grader import Grader

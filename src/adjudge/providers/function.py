@@ -10,8 +10,9 @@ import msgspec
 
 from adjudge.core.chat import Finish, Reply, Request, Usage
 from adjudge.core.errors import AttemptFailed, InputError, cause_of
+from adjudge.core.fingerprints import source_hashes
 from adjudge.core.models import Model
-from adjudge.core.references import load_reference, source_hashes
+from adjudge.core.references import load_reference
 from adjudge.core.text import well_formed
 from adjudge.core.threads import call
 from adjudge.providers.likelihood import no_log_probabilities

@@ -1,4 +1,4 @@
-"""Gets a benchmark's file from its publisher, once."""
+"""Finds a benchmark's file: where the user says, or at its publisher, once."""
 
 import hashlib
 import os

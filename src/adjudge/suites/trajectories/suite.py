@@ -8,9 +8,9 @@ from msgspec.structs import asdict, replace
 
 from adjudge.core.chat import Message, Reply
 from adjudge.core.errors import InputError
+from adjudge.core.fingerprints import source_hashes
 from adjudge.core.items import Item
 from adjudge.core.models import Model, ModelLike
-from adjudge.core.references import source_hashes
 from adjudge.core.settings import as_models
 from adjudge.core.text import count
 from adjudge.graders.state import StateGrader, as_stored
