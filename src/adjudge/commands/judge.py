@@ -1,7 +1,7 @@
 """`adjudge judge`."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -99,7 +99,6 @@ def run_judges(
     strict: bool = False,
     validated_on: Source | None = None,
     stop_rule: StopRule | None = None,
-    prepare: Callable[[RunWriter], None] = lambda run: None,
 ) -> tuple[Path, Results]:
     """The judged run's folder and the contestants' results. `stop_rule` is about contestants."""
     contest = load_contest(answers)
@@ -114,7 +113,6 @@ def run_judges(
         strict=strict,
         validated_on=validated_on,
         stop_rule=stop_rule,
-        prepare=prepare,
     )
     return run.folder, results
 
@@ -130,7 +128,6 @@ def _judge_contest(
     strict: bool,
     validated_on: Source | None,
     stop_rule: StopRule | None,
-    prepare: Callable[[RunWriter], None] = lambda run: None,
 ) -> tuple[JudgedRun, Results]:
     if strict and rubric is not None:
         raise InputError("--strict is for pairs; it cannot go with --rubric")
@@ -155,7 +152,6 @@ def _judge_contest(
     def record(run: RunWriter) -> None:
         run.set_meta(JUDGING, judging)
         run.set_meta("notes", contest.warnings)
-        prepare(run)
 
     finished = wait_for(
         run_suite(

@@ -6,7 +6,7 @@ from enum import IntEnum
 NOUN = r"(?:assistant|answer|response|reply|output|model|option|candidate)"
 DECORATION = " \t*_`\"'“”‘’$#>:=-–—()[]{}.\\"
 SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)[.!?][\"')*_]*\s|[。\n]")
-_CLAUSE_END = re.compile(r"[,;—]| - |\) |\b(?:but|so|therefore|hence|thus|yet)\b")
+_CLAUSE_END = re.compile(r"[,;—]| - |\) \W*$|\b(?:but|so|therefore|hence|thus|yet)\b")
 
 # Words before a mark, in its clause.
 _DENIED = re.compile(
@@ -15,19 +15,19 @@ _DENIED = re.compile(
     r"|award|justify|answer|output|write|select|vote|go|with|for|enough|reason|case|verdict|of))*$"
     r"|(?:\bnot|n't) (?:think|believe|consider|feel)(?: \w+){0,5}$|\bprefer \[\[.{1,9}\]\] to$"
     r"|\b(?:than|instead of|as opposed to|over|unlike|from|earlier|previous(?:ly)?|initial"
-    r"|ignor\w+|mind about|refuse to \w+|loses to|beats|loser)"
+    r"|ignor\w+|mind about|refuse to \w+|loses to|beats|loser is)"
     r"(?: (?:a|an|the|verdict|of))*$|\(was$|\bthe worse(?: one)? is$"
 )
 _SUPPOSED = re.compile(
     r"\b(?:at first|first (?:sight|glance|impression|instinct|thought|guess)|initially|originally"
-    r"|initial (?:verdict|impression|thought|view|choice|pick|lean|read|assess|judg|answer)"
-    r"|leaned|leant|was (?:leaning|going|inclined)|tempt(?:ed|ing)|whether|^please "
+    r"|initial (?:verdict|impression|thought|view|choice|pick|lean|rea|assess|judg|answer)"
+    r"|leaned|leant|was (?:leaning|going|inclined)|tempt(?:ed|ing)|considered \w+ing|^please "
     r"|provisional|tentative|so far|for now|would have|(?:might|may|could) (?:be|have)"
     r"|(?:nearly|almost) (?:chose|picked|went|said|gave|called)"
     r"|(?<!\bi )(?<!\bwe )(?:would|might|could|may) (?:say|pick|choose|give|argue|vote|prefer|call"
     r"|go with))"
     # These are common in a judge's reasons, so they count only next to the mark.
-    r"|\b(?:(?<!things )considered|began|started|for example|for instance|such as|e\.g"
+    r"|\b(?:(?<!things )considered|began|started|whether|for example|for instance|such as|e\.g"
     r"|(?:asked|told|instructed|supposed) to(?! do$))\.?(?: \w+){0,2}$"
 )
 _KEPT = re.compile(
@@ -40,17 +40,19 @@ _QUOTED = re.compile(
     r"|tag|label|line|words|final|verdict:?|of|is))*$|^(?:use|write|i reserve)$"
 )
 _CONDITION = re.compile(
-    r"\W*(?:(?:if(?! (?:i|forced|pressed|anything)\b)|had|were|unless|example)\b"
+    r"\W*(?:(?:if(?! (?:i|forced|pressed|anything)\b)|had|were|unless)\b|example[\w ]{0,10}:"
     r"|otherwise,? (?:\w+ )?\W*$)"
 )
 _INSTRUCTED = re.compile(
     r"^\W*(?:end|finish|conclude|reply|respond|answer)(?: your \w+)? with\b"
-    r"|\b(?:output|give|provide|state|write) your\b|\bi must (?:end|finish|reply|respond) with\W*$"
+    r"|\b(?:output|give|provide|state|write) your (?:final )?(?:verdict|judge?ment|decision)"
+    r"|\bi must (?:end|finish|reply|respond) with\W*$"
 )
 _FULFILLED = re.compile(r"\b(?:but|so|since|as it is|as here|and it (?:does|is))\b")
 _ON_ONE_COUNT = re.compile(r"\W*(?:on|for|by) \w+ (?:alone|only)\b")
+_OUTCOME = r"\b(?:verdict|winner|judge?ment|decision|conclusion|choice|result)"
 _DECLARED = re.compile(
-    r"\b(?:verdict|winner|judge?ment|decision|conclusion|choice|answer|result)"
+    rf"(?:{_OUTCOME}|\banswer)"
     r"(?: (?:is|was|remains|stands|stays|still|now|therefore|then|here|must|should|will|be|to))*$"
     r"|\b(?:i|we|and)(?:'ll| will| must| now)? (?:choo?se|pick|select|conclude|go with|vote|prefer"
     rf"|settle on)$|\bthe better (?:one|{NOUN}) is$"
@@ -72,7 +74,7 @@ _EXPLAINED = re.compile(
     r"|(?:does|did)(?: not|n't)|isn't|(?:(?:seem|look|appear)\w* \w+ )?(?:at first"
     r"|initially|for now))"
 )
-CONCLUDED = re.compile(r"\b(?:so|therefore|hence|thus|overall|but)\b")
+_CONCLUDED = re.compile(r"\b(?:so|therefore|hence|thus|overall|but)\b")
 _WON = re.compile(r"(?:wins|is (?:the )?(?:better|winner|right|correct)(?: one)?)(?:$|[,;])|beats ")
 
 
@@ -91,7 +93,9 @@ def force_of(said: str, start: int, end: int) -> Force:
     after = following.strip(DECORATION)
     if _KEPT.search(sentence.rstrip(DECORATION)) and "[[" not in sentence:
         return Force.FIRM
-    if clause == "loser" or (_DENIED.search(clause) and not sentence.rstrip(" *").endswith(":")):
+    if clause in ("loser", "initial"):
+        return Force.NONE
+    if _DENIED.search(clause) and not sentence.rstrip(" *").endswith(":"):
         return Force.NONE
     if _EXPLAINED.match(after) or said[end : end + 1] == "?" or _is_in_a_legend(said, start, end):
         return Force.NONE
@@ -110,15 +114,18 @@ def force_of(said: str, start: int, end: int) -> Force:
     if not sentence.strip(DECORATION) and (not after or following.lstrip("* ")[0] in ",-–—:("):
         return Force.FIRM
     is_aside = sentence.lstrip().startswith(("(", "note"))
-    is_the_point = not after or _WON.match(after) or re.match(r",|because|since|as |is my", after)
     # A cue before an earlier mark, such as `Final` in `Final verdict: [[A]]`, belongs to that one.
     recent = _since_a_mark(". ".join([*earlier[-1:], sentence]))
-    if is_the_point and not is_aside and CORRECTED.search(recent):
+    if not is_aside and CORRECTED.search(recent):
         return Force.FIRM
-    concludes = not after and CONCLUDED.search(_since_a_mark(sentence))
+    concludes = not after and _CONCLUDED.search(_since_a_mark(sentence))
     if concludes and not is_aside:
         return Force.FIRM
     return Force.LABELLED if is_labelled or _WON.match(after) else Force.MENTION
+
+
+def leads_to_a_verdict(words: str) -> bool:
+    return bool(re.search(_OUTCOME, words) or CORRECTED.search(words) or _CONCLUDED.search(words))
 
 
 def _since_a_mark(text: str) -> str:

@@ -11,13 +11,13 @@ from typing import Any, Literal
 
 from adjudge.graders.reasoning import visible_text
 from adjudge.graders.verdict_force import (
-    CONCLUDED,
     CORRECTED,
     DECORATION,
     NOUN,
     SENTENCE_END,
     Force,
     force_of,
+    leads_to_a_verdict,
 )
 
 Slot = Literal["A", "B", "tie"]
@@ -106,7 +106,8 @@ def plain_reply(text: str) -> str | None:
     """What a judge said aloud, in lower case and with its brackets unescaped."""
     if (visible := visible_text(text)) is None:
         return None
-    said = unicodedata.normalize("NFKC", html.unescape(visible)).casefold().translate(_USUAL_SIGNS)
+    visible = re.sub(r"&(?:gt|lt|#\d{1,3});", lambda entity: html.unescape(entity[0]), visible)
+    said = unicodedata.normalize("NFKC", visible).casefold().translate(_USUAL_SIGNS)
     said = re.sub(r"<(verdict|winner)>\s*(\w[^<\n]{0,20})\s*</\1>", r"\n\1: \2\n", said)
     said = re.sub(r"~~[^~\n]{1,40}~~|</?(?:b|i|u|em|strong|code)>", "", said)
     said = re.sub(r"\[\[\s{1,9}([^\[\]\n]{1,20})\s{0,9}\]\]", r"[[\1]]", said)
@@ -128,18 +129,24 @@ def _with_fields_as_marks(said: str) -> str:
             value, end = decode(said, opening.start())
         except (ValueError, RecursionError):
             continue
-        slots = {
-            read_slot(label) for label in _fields(value, _FIELD) or _fields(value, _VAGUE_FIELD)
-        }
-        slots.discard(None)
-        # Beside a verdict of null or "unclear", a mark among the reasons is no verdict.
-        stated = value.get("verdict", value.get("winner", {}))
-        if slots or stated is None or (isinstance(stated, str) and "[[" not in stated):
-            label = str(slots.pop()).lower() if len(slots) == 1 else "?"
+        before, after = said[: opening.start()], said[end:]
+        stands_alone = not before.rpartition("\n")[2].strip() and "[[" not in before + after
+        if label := _label_of(value, stands_alone):
             parts += [said[done : opening.start()], f"verdict: [[{label}]]"]
             done = end
     rest = "".join([*parts, said[done:]])
     return _LOOSE_FIELD.sub(lambda field: f"\nverdict: [[{field[1].strip('[]')}]]\n", rest)
+
+
+def _label_of(value: dict[str, Any], stands_alone: bool) -> str | None:
+    """An object's verdict, or `?` if it is spoilt. One within prose may be a quotation."""
+    for names in (_FIELD, _VAGUE_FIELD) if stands_alone else (_FIELD,):
+        if slots := {read_slot(label) for label in _fields(value, names)} - {None}:
+            return str(slots.pop()).lower() if len(slots) == 1 else "?"
+    # Beside a verdict of null or "unclear", a mark among the reasons is no verdict.
+    stated = value.get("verdict", value.get("winner", {}))
+    is_spoilt = stated is None or (isinstance(stated, str) and "[[" not in stated)
+    return "?" if stands_alone and is_spoilt else None
 
 
 def _fields(value: Any, names: str) -> list[str]:
@@ -175,7 +182,7 @@ def _in_parallel(said: str, marks: list[_Mark]) -> set[int]:
 
     def shape(neighbours: tuple[_Mark, _Mark]) -> str:
         between = said[neighbours[0].end : neighbours[1].start]
-        if len(between) > 80 or _leads_to_a_verdict(between):
+        if len(between) > 80 or leads_to_a_verdict(between):
             return ""
         return re.sub(r"[^\n:;=(]", "", between) if re.search(r"[:;=(]|\n\d", between) else ""
 
@@ -185,11 +192,6 @@ def _in_parallel(said: str, marks: list[_Mark]) -> set[int]:
         if signs and len({*entries.values()}) == 3:
             listed |= entries.keys()
     return listed
-
-
-def _leads_to_a_verdict(words: str) -> bool:
-    named = re.search(r"verdict|winner", words)
-    return bool(named or CORRECTED.search(words) or CONCLUDED.search(words))
 
 
 def _joins_a_list(between: str) -> bool:
