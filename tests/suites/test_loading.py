@@ -130,3 +130,13 @@ def test_help_imports_no_numeric_or_http_library(monkeypatch):
     imported = {line.rpartition("|")[2].strip() for line in ended.err.splitlines()}
     assert "typer" in imported
     assert not imported & {"numpy", "scipy", "sympy", "aiohttp", "http.client", "matplotlib"}
+
+
+@pytest.mark.parametrize("written", ["~draft.txt", "~/prompt.txt"])
+def test_a_prompt_is_read_from_a_file(written, monkeypatch):
+    monkeypatch.setenv("HOME", str(Path.cwd()))
+    Path(written.removeprefix("~/")).write_bytes(b"Say\r\n{input}\r\n")
+    Path("items.csv").write_text('input,target\nhello,"Say\nhello"\n')
+    Path("echo.py").write_text("def echo(prompt):\n    return prompt\n")
+    ran = cli("run", "items.csv", "--model", "echo.py:echo", "--prompt", f"@{written}", "--json")
+    assert ran.json["systems"][0]["metrics"]["mean"]["value"] == 1

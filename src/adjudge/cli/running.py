@@ -1,6 +1,5 @@
 """The flags of the commands that call systems or grade their answers."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -68,15 +67,6 @@ def models_from_flags(
     return [with_defaults(m, {"base_url": urls[i % len(urls)]}) for i, m in enumerate(models)]
 
 
-def text_or_file(given: str | None) -> str | None:
-    """`given` itself, or the text of the file that `@FILE` names."""
-    if given is None or not given.startswith("@"):
-        return given
-    from adjudge.tables import read_text
-
-    return read_text(Path(given[1:])).rstrip("\n")
-
-
 def _suite_flags(
     data: Data = None,
     option: Annotated[
@@ -88,7 +78,7 @@ def _suite_flags(
         str | None,
         Option(
             metavar="G",
-            help="number, choice, math, code, exact, contains, regex, or file.py:function.",
+            help="number, choice, math, code, exact, contains, regex, none, or file.py:function.",
         ),
     ] = None,
     unsafe_no_sandbox: UnsafeNoSandbox = False,

@@ -1,9 +1,15 @@
-"""Replaces a file whole or not at all."""
+"""Finds the files that users name, and replaces a file whole or not at all."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+
+def path_from(home: Path, written: str) -> Path:
+    """The file that `written` means in the folder `home`."""
+    # Path.expanduser would raise for a file named, say, ~draft.txt.
+    return home / os.path.expanduser(written)  # noqa: PTH111
 
 
 @contextmanager

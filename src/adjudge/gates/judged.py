@@ -5,9 +5,10 @@ from pathlib import Path
 from msgspec import structs
 
 from adjudge.core.errors import InputError, some
+from adjudge.core.files import path_from
 from adjudge.core.results import SystemResults
 from adjudge.gates.changes import lead_of
-from adjudge.gates.plan import MARGINS, Gate, SuiteMeasured, path_from
+from adjudge.gates.plan import MARGINS, Gate, SuiteMeasured
 from adjudge.gates.summary import GateResult
 from adjudge.graders.judges.audit import audit_judge
 from adjudge.graders.judges.standing import Judged, Kind, judged

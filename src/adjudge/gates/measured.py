@@ -8,11 +8,12 @@ from msgspec import structs
 from adjudge.analysis.pairing import item_ids
 from adjudge.analysis.runs import EarlyStop, Spending
 from adjudge.core.errors import InputError
+from adjudge.core.files import path_from
 from adjudge.core.results import Results, SystemResults
 from adjudge.gates.evidence import Evidence, line_up
 from adjudge.gates.judged import standing_of
 from adjudge.gates.origins import Origin
-from adjudge.gates.plan import LIMITS, Gate, Plan, SuiteMeasured, path_from
+from adjudge.gates.plan import LIMITS, Gate, Plan, SuiteMeasured
 from adjudge.gates.roles import filled
 
 

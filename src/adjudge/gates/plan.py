@@ -1,6 +1,5 @@
 """What a plan declares: systems, suites, and the gates that the candidate must pass."""
 
-from pathlib import Path
 from typing import Any, Literal, get_args
 
 from msgspec import Struct
@@ -127,8 +126,3 @@ class Plan(Struct, frozen=True, omit_defaults=True):
         return {
             name for s in self.suites.values() if isinstance(s, SuiteToRun) for name in s.judges
         }
-
-
-def path_from(home: Path, written: str) -> Path:
-    """The file that a plan in the folder `home` means."""
-    return home / Path(written).expanduser()

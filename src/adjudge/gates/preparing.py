@@ -5,11 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from adjudge.core.errors import InputError, unknown
+from adjudge.core.files import path_from
 from adjudge.core.loops import wait_for
 from adjudge.core.references import is_reference, relative_to
 from adjudge.core.results import Scale
 from adjudge.core.settings import with_defaults
-from adjudge.gates.plan import Plan, SuiteToRun, path_from
+from adjudge.gates.plan import Plan, SuiteToRun
 from adjudge.gates.runnable import Runnable
 from adjudge.graders.function import FunctionGrader
 from adjudge.graders.grader import Grader
@@ -22,7 +23,7 @@ from adjudge.runner.runs import RunOptions, connect
 from adjudge.suites.checking import check_gradable, hash_prompts
 from adjudge.suites.judging import JudgeSuite
 from adjudge.suites.loading import grader_for, load_suite
-from adjudge.tables import read_text
+from adjudge.suites.templates import text_or_file
 
 
 def prepare(plan: Plan, name: str, spec: SuiteToRun, home: Path, unsafe: bool) -> Runnable:
@@ -38,8 +39,8 @@ def prepare(plan: Plan, name: str, spec: SuiteToRun, home: Path, unsafe: bool) -
         data=spec.data and path_from(home, spec.data),
         options=spec.options,
         columns=spec.columns,
-        prompt=text_of(spec.prompt, home),
-        system_prompt=text_of(spec.system_prompt, home),
+        prompt=text_or_file(spec.prompt, home),
+        system_prompt=text_or_file(spec.system_prompt, home),
     )
     wanted = spec.grader and relative_to(home, spec.grader)
     grader = grader_for(suite, "none" if spec.judges else wanted, unsafe_no_sandbox=unsafe)
@@ -91,7 +92,7 @@ def _with_judging(runnable: Runnable, home: Path) -> Runnable:
         raise InputError("strict is for pairs, so it cannot go with a rubric")
     given = spec.rubric and _in(home, spec.rubric)
     rubric = load_rubric(given) if given else None
-    prompt = text_of(spec.judge_prompt, home)
+    prompt = text_or_file(spec.judge_prompt, home)
     contestants = {model.label: str(model.model) for model in runnable.models}
     judging = Judging(contestants, spec.judges, rubric, spec.strict)
     calls = JudgeSuite(runnable.name, [], judging, prompt)
@@ -108,13 +109,6 @@ def _with_judging(runnable: Runnable, home: Path) -> Runnable:
         judge_prompt=prompt,
         validated_on=validated_on,
     )
-
-
-def text_of(given: str | None, home: Path) -> str | None:
-    """`given` itself, or the text of the file that `@FILE` names."""
-    if given is None or not given.startswith("@"):
-        return given
-    return read_text(path_from(home, given[1:])).rstrip("\n")
 
 
 def _in(home: Path, name: str) -> str:

@@ -13,7 +13,7 @@ EXAMPLE = "adjudge judge runs/answers --model openai/JUDGE --baseline old --out 
 def judge(
     answers: Annotated[
         list[str],
-        Argument(metavar="ANSWERS...", help="Runs, or tables: system, item, input, response."),
+        Argument(metavar="ANSWERS", help="Runs, or tables: system, item, input, response."),
     ],
     *,
     model: Annotated[
@@ -55,6 +55,7 @@ def judge(
     The same command again resumes, and takes in any labels given since.
     """
     from adjudge.commands.judge import judge
+    from adjudge.suites.templates import text_or_file
 
     return judge(
         *answers,
@@ -62,7 +63,7 @@ def judge(
         baseline=baseline,
         candidate=candidate,
         rubric=rubric,
-        prompt=running.text_or_file(prompt),
+        prompt=text_or_file(prompt),
         strict=strict,
         validated_on=validated_on,
         columns=key_values("--column", column),

@@ -42,14 +42,15 @@ def run(
     The same command again resumes, and asks only for what is missing.
     """
     from adjudge.commands.run import run
+    from adjudge.suites.templates import text_or_file
 
     return run(
         suite,
         running.models_from_flags(model, base_url, settings),
         temperature=temperature,
         max_tokens=max_tokens,
-        prompt=running.text_or_file(prompt),
-        system_prompt=running.text_or_file(system_prompt),
+        prompt=text_or_file(prompt),
+        system_prompt=text_or_file(system_prompt),
         trials=trials,
         limit=limit,
         seed=seed,
