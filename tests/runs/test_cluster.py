@@ -28,7 +28,7 @@ def command(url, *flags):
 
 def test_results_equal_a_local_runs_within_the_concurrency_limit(dask):
     write_sums(Path("sums.jsonl"), 150)
-    with fake_endpoint("--latency", 0.05) as url:
+    with fake_endpoint("--latency", 0.2) as url:
         flags = ["--model", "openai/p50", "--concurrency", 16, "--json"]
         remote = cli(*command(url, *flags, "--dask", dask.address, "--out", "remote")).json
         assert 8 < endpoint_stats(url)["peak_concurrency"] <= 16
