@@ -4,6 +4,7 @@ import shlex
 import zlib
 from base64 import b64decode
 from collections import Counter
+from contextvars import copy_context
 from html import unescape
 from pathlib import Path
 from xml.etree import ElementTree
@@ -12,6 +13,7 @@ import pytest
 
 import adjudge
 from adjudge.analysis.findings import Questions, gather
+from adjudge.core.invocation import COMMAND_LINE
 from adjudge.importers.loading import load_results
 from adjudge.reporting.html import items
 from adjudge.reporting.html.charts.axes import Axis
@@ -144,6 +146,34 @@ def test_a_rubrics_verdict_names_its_axis():
     )
 
 
+def test_the_top_names_the_systems_and_a_loss_that_the_gain_hides():
+    rows = [
+        {"item": n, "topic": "dates" if n < 12 else "sums", "old": int(n < 12), "new": int(n >= 12)}
+        for n in range(60)
+    ]
+    top = re.search(r"<header.*?</header>", page_of(rows).html, re.S)[0]
+    assert "new against old" in top and "new is better than old" in top
+    assert "By topic, new is worse on dates." in top
+
+
+def test_a_judged_run_shows_its_command_and_seed():
+    Path("judge.py").write_text("def first(prompt):\n    return '[[A]]'\n")
+    answers = [{"system": s, "item": 1, "input": "Hello?", "response": s} for s in ("old", "new")]
+    context = copy_context()
+    context.run(COMMAND_LINE.set, "adjudge judge answers.csv")
+    context.run(adjudge.judge, answers, model="judge.py:first", seed=4321, out="judged")
+    text = page_of("judged").text
+    assert "adjudge judge answers.csv\nadjudge report judged" in text and "4321" in text
+
+
+def test_a_method_names_its_suite_where_suites_differ():
+    once = saved([row | {"suite": "once"} for row in pair()], "once.jsonl")
+    twice = saved([row | {"suite": "twice"} for row in pair() * 2], "twice.jsonl")
+    text = page_of(once, twice).text
+    assert re.search(r"verdict \(once\)\s+exact McNemar", text)
+    assert re.search(r"verdict \(twice\)\s+sign-flip", text)
+
+
 def test_a_judge_that_failed_gives_no_verdict():
     Path("judge.py").write_text(
         "def biased(prompt):\n"
@@ -156,7 +186,7 @@ def test_a_judge_that_failed_gives_no_verdict():
         for system in ("OLD", "NEW")
     ]
     judged = adjudge.judge(answers, model="judge.py:biased", out="judged")
-    assert (judged.comparison.verdict, judged.judge.standing) == ("better", "failed")
+    assert judged.comparison.difference.low > 0 and judged.judge.standing == "failed"
     made = adjudge.report("judged", to="r.html")
     assert made.headline == "No conclusion can be drawn from this judge."
     page = Page("r.html")

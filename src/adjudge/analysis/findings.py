@@ -19,7 +19,7 @@ from adjudge.analysis.scores import Scoreboard, score_results
 from adjudge.analysis.stop_paths import Look, lead_path
 from adjudge.core.errors import InputError
 from adjudge.core.results import Results, SystemResults
-from adjudge.graders.judges.standing import Judged, judged
+from adjudge.graders.judges.standing import Judged, has_failed_judge, judged
 
 Found = TypeVar("Found")
 
@@ -155,7 +155,7 @@ def gather(name: str, systems: list[SystemResults], asked: Questions) -> Finding
             return None
 
     # A judge that failed its audit supports no verdict and no ranking.
-    is_void = any((judge := judged(system)) and judge.standing == "failed" for system in systems)
+    is_void = has_failed_judge(systems)
     compared = None
     if has_roles and len(systems) > 1 and not is_void:
         compared = attempt(lambda: compare_results(results, metric=asked.metric))

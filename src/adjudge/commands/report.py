@@ -16,6 +16,7 @@ from adjudge.analysis.metric_names import parse_metric
 from adjudge.analysis.votes import rank_votes
 from adjudge.commands.judge import summarise_judged
 from adjudge.core.errors import InputError
+from adjudge.core.files import write_text
 from adjudge.core.results import Results
 from adjudge.core.text import count
 from adjudge.gates import folder
@@ -23,6 +24,7 @@ from adjudge.gates.demo import Demo
 from adjudge.gates.paths import gate_paths
 from adjudge.gates.summary import GateSummary
 from adjudge.graders.judges.standing import judged
+from adjudge.importers.gate_folders import is_gate_folder
 from adjudge.importers.judged import JudgedRun
 from adjudge.importers.loading import load_results, path_of
 from adjudge.importers.options import ReadOptions, Source
@@ -33,8 +35,7 @@ from adjudge.reporting.html.items import pack
 from adjudge.reporting.html.page import render
 from adjudge.reporting.html.sections.top import top_of
 from adjudge.reporting.report import Report
-
-_IN_GATE_FOLDER = "report.html"
+from adjudge.store import reader
 
 
 def report(
@@ -71,7 +72,7 @@ def report(
         None if cutoff is None else read_cutoff(cutoff),
     )
     paths = [path_of(source) for source in results]
-    if gate := next((p for p in paths if p and folder.is_gate_folder(p)), None):
+    if gate := next((p for p in paths if p and is_gate_folder(p)), None):
         if len(results) > 1 or asked != Questions() or any(reading.values()):
             raise InputError(f"{gate}: a gate is reported alone, as its plan declares it")
         return _write(_of_gate(*folder.read_gate(gate)), path)
@@ -84,7 +85,7 @@ def report(
 
 def write_gate_report(summary: GateSummary, results: Mapping[str, Results]) -> str:
     """Returns the report's path, in the gate's folder."""
-    return _write(_of_gate(summary, results), Path(summary.out) / _IN_GATE_FOLDER).to
+    return _write(_of_gate(summary, results), Path(summary.out) / folder.REPORT).to
 
 
 def write_demo_report(demo: Demo) -> str:
@@ -94,7 +95,7 @@ def write_demo_report(demo: Demo) -> str:
     contents.rivals, contents.notes = rivals, demo.note.splitlines()
     if len(rivals) == 1:
         contents.command = shlex.join(["adjudge", "demo", "--out", demo.out])
-    return _write(contents, Path(last.out) / _IN_GATE_FOLDER).to
+    return _write(contents, Path(last.out) / folder.REPORT).to
 
 
 def _of_gate(summary: GateSummary, results: Mapping[str, Results]) -> Contents:
@@ -146,10 +147,18 @@ def _with_audits(contents: Contents, is_whole: bool = True) -> Contents:
         for source in sources if found.judge else ():
             audit, run = _audit(source, {})
             contents.audits += [audit] if audit and audit not in contents.audits else []
-            contents.judge_settings |= run.settings if run else {}
+            contents.judge_settings |= _judge_settings(run) if run else {}
             if run and is_whole and [s.name for s in found.systems] == [*run.judging.contestants]:
                 found.judgement = summarise_judged(run, Results(found.systems), None)
     return contents
+
+
+def _judge_settings(run: JudgedRun) -> dict[str, dict[str, Any]]:
+    with reader.reading(run.folder) as stored:
+        method = stored.meta("method") or {}
+    shared = {key: method.get(key) for key in ("command", "seed")}
+    shared["prompt"] = run.suite.get("template")
+    return {judge: settings | shared for judge, settings in run.settings.items()}
 
 
 def _audit(source: Source, reading: ReadOptions) -> tuple[Audit | None, JudgedRun | None]:
@@ -182,8 +191,7 @@ def _flags(asked: Questions, reading: ReadOptions) -> Iterator[str]:
 def _write(contents: Contents, path: Path) -> Report:
     browser = pack(contents.findings)
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        folder.write(path, render(contents, browser))
+        write_text(path, render(contents, browser))
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror or error}") from None
     warnings, left_out = list(contents.warnings), browser.left_out.total()

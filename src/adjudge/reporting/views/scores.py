@@ -57,8 +57,10 @@ def status_lines(systems: Iterable[SystemScore]) -> list[Block]:
         if parts:
             text = f"{system.name}: {', '.join(parts)} of {count(system.attempts, 'attempt')}"
             zero = sum(system.status[key] for key in _MISHAPS if key != "error")
-            if zero:
-                text += "; all but the failed score 0" if system.status["error"] else ", scored 0"
+            if zero and system.status["error"]:
+                text += f"; {zero:,} scored 0, and the failed have no score"
+            elif zero:
+                text += ", scored 0"
             blocks.append(Line(f"{text}.", "bad" if system.status["error"] else "plain"))
         if system.pending:
             blocks.append(

@@ -6,6 +6,8 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from adjudge import __version__
+from adjudge.analysis.findings import Findings
+from adjudge.core.errors import some
 from adjudge.core.text import one_line
 from adjudge.graders.judges.standing import SETTING
 from adjudge.reporting.blocks import Grid, Line, Quote
@@ -19,7 +21,8 @@ _UNSET: tuple[object, ...] = (None, "", {}, [])
 
 
 def making(contents: Contents) -> Iterator[Part]:
-    made_by = {s.settings.get("command"): None for f in contents.findings for s in f.systems}
+    of_systems = (system.settings for found in contents.findings for system in found.systems)
+    made_by = {s.get("command"): None for s in (*of_systems, *contents.judge_settings.values())}
     commands = [*filter(None, () if contents.gate else made_by), contents.command]
     if lines := "\n".join(filter(None, commands)):
         yield Quote("To repeat it", lines)
@@ -44,25 +47,34 @@ def _methods(contents: Contents) -> Iterator[tuple[str, str]]:
     for gate in contents.gate.gates if contents.gate else ():
         if gate.estimate:
             yield f"gate: {gate.name}", _method(gate.estimate)
+    suites: dict[tuple[str, str], list[str]] = {}
     for found in contents.findings:
-        for system in found.scores.systems:
-            yield from ((name, _method(score)) for name, score in system.metrics.items())
-        for lead in found.compared.contrasts if found.compared else ():
-            yield "difference", _method(lead.difference)
-            yield "verdict", f"{lead.test}; a winner needs the test and the interval to agree"
-        if found.compared and found.sliced:
-            yield "slices", "Holm's correction among the slices of each tag"
-        if found.ranking:
-            yield "rank range", "a paired test of every two systems, corrected for their number"
-        if found.passes:
-            yield "pass@k, pass^k", "unbiased estimates from all the trials of each item"
-        if found.posteriors:
-            yield "Bayes@N", found.posteriors.ranking[0].score.method
-        for evidence in found.gaps.systems if found.gaps else ():
-            if evidence.gap:
-                yield "gap", _method(evidence.gap)
+        for used in set(_methods_of(found)):
+            suites.setdefault(used, []).append(found.name)
+    for (figure, method), names in suites.items():
+        within = "" if len(names) == len(contents.findings) else f" ({some(names)})"
+        yield figure + within, method
     for audit in contents.audits:
         yield from (("kappa", judge.kappa.method) for judge in audit.judges if judge.kappa)
+
+
+def _methods_of(found: Findings) -> Iterator[tuple[str, str]]:
+    for system in found.scores.systems:
+        yield from ((name, _method(score)) for name, score in system.metrics.items())
+    for lead in found.compared.contrasts if found.compared else ():
+        yield "difference", _method(lead.difference)
+        yield "verdict", f"{lead.test}; a winner needs the test and the interval to agree"
+    if found.compared and found.sliced:
+        yield "slices", "Holm's correction among the slices of each tag"
+    if found.ranking:
+        yield "rank range", "a paired test of every two systems, corrected for their number"
+    if found.passes:
+        yield "pass@k, pass^k", "unbiased estimates from all the trials of each item"
+    if found.posteriors:
+        yield "Bayes@N", found.posteriors.ranking[0].score.method
+    for evidence in found.gaps.systems if found.gaps else ():
+        if evidence.gap:
+            yield "gap", _method(evidence.gap)
 
 
 def _method(estimate: Estimate) -> str:

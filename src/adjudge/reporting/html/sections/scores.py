@@ -171,7 +171,9 @@ def statuses(findings: Sequence[Findings]) -> Iterator[Part]:
             "note",
         )
     elif total := sum(system.attempts for _, system in systems):
-        yield Line(f"{count(total, 'attempt')}: none was truncated, refused, unanswered or lost.")
+        # A table without a column of statuses cannot say that none was.
+        attempts = count(total, "attempt")
+        yield Line(f"{attempts}: none is marked as truncated, refused, unanswered or failed.")
     used: list[Block] = []
     for found in findings:
         lacking = status_lines(s for s in found.scores.systems if s.unscored or s.not_attempted)

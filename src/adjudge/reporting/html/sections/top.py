@@ -1,10 +1,11 @@
 """The top of the page: the decision in one sentence, and what qualifies it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from adjudge.analysis.audits import Audit
+from adjudge.analysis.comparisons import Compared
 from adjudge.analysis.findings import Findings
 from adjudge.analysis.ranking import Ranked
 from adjudge.core.errors import some
@@ -49,7 +50,10 @@ def top_of(contents: Contents) -> Top:
         return Top(some(found.name for found in findings), _across_suites(findings), details)
     (found,) = findings
     items = max(len(system.items) for system in found.systems)
-    subject = f"{found.name} · {count(len(found.systems), 'system')} · {count(items, 'item')}"
+    who = count(len(found.systems), "system")
+    if lead := found.compared.comparison if found.compared else None:
+        who = f"{lead.candidate} against {lead.baseline}"
+    subject = f"{found.name} · {who} · {count(items, 'item')}"
     return Top(subject, _finding(found), _qualifications(found))
 
 
@@ -145,10 +149,20 @@ def _tally(verdicts: Counter[str]) -> str:
     return ", ".join(f"{verdicts[verdict]:,} {verdict}" for verdict in TONES if verdicts[verdict])
 
 
+def _worse_slices(found: Findings) -> Iterator[Line]:
+    """A gain overall can hide them."""
+    for summary in found.sliced:
+        for lead in summary.contrasts if isinstance(summary, Compared) else ():
+            worst_first = sorted(lead.slices, key=lambda part: part.difference.value)
+            if names := [str(part.slice) for part in worst_first if part.verdict == "worse"]:
+                yield Line(f"By {summary.by}, {lead.candidate} is worse on {some(names)}.", "bad")
+
+
 def _qualifications(found: Findings) -> list[Block]:
     blocks: list[Block] = [standing_line(found.judge)] if found.judge else []
     if suspects := [s.name for s in found.gaps.systems if s.suspect] if found.gaps else []:
         blocks.append(Line(f"There is evidence of contamination for {some(suspects)}.", "bad"))
+    blocks += _worse_slices(found)
     lead = found.compared.comparison if found.compared else None
     if lead and lead.verdict == "inconclusive" and not found.judgement:
         blocks.append(Line(what_would_settle(lead)))
