@@ -10,7 +10,7 @@ from adjudge.core.errors import InputError
 from adjudge.importers.options import ReadOptions
 
 Sources = Annotated[
-    list[str], Argument(metavar="RESULTS...", help="Runs, tables or other tools' logs.")
+    list[str], Argument(metavar="RESULTS", help="Runs, tables or other tools' logs.")
 ]
 Columns = Annotated[
     list[str] | None,

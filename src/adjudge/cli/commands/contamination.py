@@ -15,7 +15,7 @@ adjudge contamination runs/gsm8k --corpus training/"""
 
 def contamination(
     results: Annotated[
-        list[str] | None, Argument(metavar="RESULTS...", help="Runs, tables or other tools' logs.")
+        list[str] | None, Argument(metavar="RESULTS", help="Runs, tables or other tools' logs.")
     ] = None,
     split: Annotated[
         str | None, Option(metavar="TAG", help="The tag that says `public` or `fresh`.")

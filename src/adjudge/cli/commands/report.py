@@ -40,7 +40,7 @@ def report(
     ] = None,
     reading: Reading,
 ) -> Summary:
-    """Write results, verdicts or a gate's folder as one HTML file that works offline."""
+    """Write results, verdicts or a gate as one offline HTML file."""
     from adjudge.commands.report import report
 
     return report(

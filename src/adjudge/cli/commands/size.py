@@ -11,7 +11,7 @@ adjudge size pilot.csv --difference 0.02"""
 
 def size(
     pilot: Annotated[
-        list[str] | None, Argument(metavar="[PILOT]...", help="Results to measure the noise from.")
+        list[str] | None, Argument(metavar="PILOT", help="Results to measure the noise from.")
     ] = None,
     half_width: Annotated[
         float | None, Option(metavar="X", help="Find the items for an interval of +/- X.")
