@@ -53,7 +53,11 @@ def sections(contents: Contents, browser: Browser) -> list[Section]:
         ("items", "Items", "Items", _about_items(contents, browser)),
         ("making", "Method", "How it was made", making(contents)),
     ]
-    return [Section(*names, parts) for *names, found in topics if (parts := list(found))]
+    return [
+        Section(anchor, short, title, parts)
+        for anchor, short, title, found in topics
+        if (parts := list(found))
+    ]
 
 
 def _about_items(contents: Contents, browser: Browser) -> Iterator[Part]:

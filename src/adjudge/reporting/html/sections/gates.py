@@ -42,10 +42,10 @@ class GateCard:
 
 def gate_card(gate: GateResult) -> GateCard:
     tone, chart = TONES[gate.decision], None
-    if gate.value is not None:
+    if (value := gate.value) is not None:
         found = gate.estimate
         rows: list[Row | str] = [
-            Row.of("", found, "", tone) if found else Row("", *[gate.value] * 3, "", tone)
+            Row.of("", found, "", tone) if found else Row("", value, value, value, "", tone)
         ]
         if gate.worst:
             rows.append(Row.of("if all that is missing went badly", gate.worst, "", "note"))

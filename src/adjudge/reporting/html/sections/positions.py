@@ -56,7 +56,10 @@ def heat_figure(name: str, curve: Curve) -> Figure:
         score = rate(cell.score.value, curve.scale)
         return Tile(cell.score.value, f"{where}: {score} of {count(cell.attempts, 'attempt')}")
 
-    rows = {row.name: [cell and tile(row.name, cell) for cell in row.cells] for row in curve.grid}
+    rows = {
+        row.name: [None if cell is None else tile(row.name, cell) for cell in row.cells]
+        for row in curve.grid
+    }
     columns = [f"{p.at:,.0f}" if abs(p.at) >= 100 else f"{p.at:.3g}" for p in curve.points]
     caption = "Darker is worse. Each cell rests on few attempts, so read regions and not cells."
     if any(tile and tile.value is None for tiles in rows.values() for tile in tiles):
