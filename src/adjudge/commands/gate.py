@@ -6,6 +6,7 @@ from typing import overload
 
 from adjudge.commands.judge import run_judges
 from adjudge.commands.report import write_gate_report
+from adjudge.core.files import write_text
 from adjudge.core.models import ModelLike
 from adjudge.gates import folder
 from adjudge.gates.deciding import changed_plan, open_proceedings
@@ -70,6 +71,6 @@ def gate(
     results = {name: one.results for name, one in proceedings.gathered.items()}
     summary.report = write_gate_report(summary, results)
     folder.save(summary, proceedings.gathered)
-    folder.write(home / folder.MARKDOWN, as_markdown(summary))
-    folder.write(home / folder.JUNIT, as_junit(summary))
+    write_text(home / folder.MARKDOWN, as_markdown(summary))
+    write_text(home / folder.JUNIT, as_junit(summary))
     return summary

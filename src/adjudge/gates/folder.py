@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct, structs
 
 from adjudge.core.errors import InputError
+from adjudge.core.files import write_text
 from adjudge.core.hashing import digest
 from adjudge.core.results import Results
 from adjudge.core.text import one_line
@@ -16,12 +17,12 @@ from adjudge.gates.measured import Gathered
 from adjudge.gates.origins import Origin
 from adjudge.gates.plan import Plan
 from adjudge.gates.summary import Declaration, GateSummary
+from adjudge.importers.gate_folders import DECLARED, is_gate_folder
 from adjudge.importers.runs import is_run
 from adjudge.store.reader import reading
 
 T = TypeVar("T")
 
-DECLARED = "declared.json"
 DECISION, MARKDOWN, JUNIT, REPORT = "decision.json", "decision.md", "junit.xml", "report.html"
 _SOURCES = "sources.json"
 
@@ -42,10 +43,6 @@ class _Source(Struct):
     scores: str
 
 
-def is_gate_folder(folder: Path) -> bool:
-    return (folder / DECLARED).is_file()
-
-
 def declare(folder: Path, path: Path, plan: Plan, text: str, *, store: bool = True) -> Declaration:
     """Holds `plan` against the one declared here. Until there is a result, it may yet change."""
     if is_run(folder):
@@ -57,8 +54,7 @@ def declare(folder: Path, path: Path, plan: Plan, text: str, *, store: bool = Tr
         first = now
     first.changes = list(dict.fromkeys([*first.changes, *_differences(first.plan, content)]))
     if store:
-        folder.mkdir(parents=True, exist_ok=True)
-        write(folder / DECLARED, _json(first))
+        write_text(folder / DECLARED, _json(first))
         # A command that is cut short must not leave an earlier decision for CI to find.
         for name in (DECISION, MARKDOWN, JUNIT, REPORT):
             (folder / name).unlink(missing_ok=True)
@@ -76,14 +72,14 @@ def save(summary: GateSummary, gathered: Mapping[str, Gathered]) -> None:
     folder = Path(summary.out)
     declared = _load(folder / DECLARED, _Declared)
     declared.seen |= any(gate.value is not None for gate in summary.gates)
-    write(folder / DECLARED, _json(declared))
+    write_text(folder / DECLARED, _json(declared))
     sources = {
         name: _Source(one.origin, _scores(one.results))
         for name, one in gathered.items()
         if one.origin
     }
-    write(folder / _SOURCES, msgspec.json.encode(sources).decode())
-    write(folder / DECISION, _json(summary))
+    write_text(folder / _SOURCES, msgspec.json.encode(sources).decode())
+    write_text(folder / DECISION, _json(summary))
 
 
 def read_gate(folder: Path) -> tuple[GateSummary, dict[str, Results]]:
@@ -100,13 +96,6 @@ def read_gate(folder: Path) -> tuple[GateSummary, dict[str, Results]]:
                 "run `adjudge gate` again"
             )
     return summary, results
-
-
-def write(path: Path, text: str) -> None:
-    """Whole or not at all."""
-    draft = path.with_name(path.name + ".part")
-    draft.write_text(text, encoding="utf-8")
-    draft.replace(path)
 
 
 def _json(value: object) -> str:
