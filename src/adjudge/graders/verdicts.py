@@ -186,7 +186,7 @@ def _in_parallel(said: str, marks: list[_Mark]) -> set[int]:
             return ""
         return re.sub(r"[^\n:;=(]", "", between) if re.search(r"[:;=(]|\n\d", between) else ""
 
-    listed = set()
+    listed: set[int] = set()
     for signs, run in groupby(pairwise(marks), shape):
         entries = {mark.start: mark.slot for neighbours in run for mark in neighbours}
         if signs and len({*entries.values()}) == 3:
