@@ -140,3 +140,13 @@ def test_a_prompt_is_read_from_a_file(written, monkeypatch):
     Path("echo.py").write_text("def echo(prompt):\n    return prompt\n")
     ran = cli("run", "items.csv", "--model", "echo.py:echo", "--prompt", f"@{written}", "--json")
     assert ran.json["systems"][0]["metrics"]["mean"]["value"] == 1
+
+
+def test_a_run_of_one_trial_imports_no_slow_library(monkeypatch):
+    Path("items.csv").write_text("input,target\na,1\n")
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    with scripted(lambda _: completion("1")) as server:
+        ended = cli_process("run", "items.csv", "--model", "openai/m", "--base-url", server.url)
+    imported = {line.rpartition("|")[2].strip() for line in ended.err.splitlines()}
+    assert (ended.status, "aiohttp" in imported) == (0, True)
+    assert not imported & {"scipy", "sympy", "openpyxl", "jinja2"}

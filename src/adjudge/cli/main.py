@@ -1,5 +1,7 @@
 """Builds the command line from the modules in `commands`."""
 
+import atexit
+import gc
 import io
 import pkgutil
 import shlex
@@ -54,6 +56,9 @@ def _interrupt(number: int, frame: FrameType | None) -> None:
 
 
 def main() -> None:
+    # By default the collector walks every loaded module again and again during start-up.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     signal.signal(signal.SIGTERM, _interrupt)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

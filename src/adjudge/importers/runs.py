@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from adjudge.core.attempts import OPEN, Attempt
 from adjudge.core.errors import some
+from adjudge.core.files import path_from
 from adjudge.core.results import (
     ItemInfo,
     ItemText,
@@ -41,8 +42,8 @@ def is_run(path: Path) -> bool:
 def run_folder(source: object) -> Path | None:
     """The run that `source`, a path or a summary, stands for, if it stands for one."""
     path = getattr(source, "out", None) if isinstance(source, Summary) else source
-    if isinstance(path, str | os.PathLike) and is_run(Path(path)):
-        return _folder(Path(path))
+    if isinstance(path, str | os.PathLike) and is_run(found := path_from(Path(), os.fspath(path))):
+        return _folder(found)
     return None
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import expit
 
 from adjudge.stats.estimate import Estimate, normal_quantile
 from adjudge.stats.trials import Floats
@@ -27,6 +26,8 @@ def length_controlled(
     None where one system is nearly always the longer, since length and merit then cannot be told
     apart.
     """
+    from scipy.special import expit  # Slow to import, and every run loads this module.
+
     won, gaps = np.asarray(shares, float), np.asarray(longer_by, float)
     kept = ~np.isnan(won + gaps)
     won, gaps = won[kept], gaps[kept]

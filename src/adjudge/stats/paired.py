@@ -95,7 +95,7 @@ class Pair:
     def warnings(self) -> list[str]:
         if not self.left_out:
             return []
-        return [f"items left out for lack of a score on both sides: {self.left_out:,}"]
+        return [f"items left out for lack of a score on either side: {self.left_out:,}"]
 
     def estimate(self, over: Over, level: float) -> Estimate:
         value = float(self.differences.mean())

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import stdtrit
 
-from adjudge.stats.estimate import Estimate, normal_quantile
+from adjudge.stats.estimate import Estimate, normal_quantile, t_quantile
 from adjudge.stats.intervals import mean, wilson
 from adjudge.stats.trials import Floats
 from adjudge.stats.units import Clusters, numbered, units_of
@@ -55,6 +54,6 @@ def prediction_powered(
         max(units - 2, 0) + _PSEUDO_LABELS
     )
     # The variance is itself an estimate, so Student's t takes the place of z.
-    widened = (stdtrit(units - 2 + _PSEUDO_LABELS, (1 + level) / 2) / normal_quantile(level)) ** 2
+    widened = (t_quantile(level, units - 2 + _PSEUDO_LABELS) / normal_quantile(level)) ** 2
     ends = wilson(value, units * most / spread / float(widened), level)
     return Estimate(value, *ends, level, "PPI++", "similar-items")
