@@ -133,6 +133,7 @@ def test_a_failed_judge_supports_no_verdict():
     found.append(adjudge.judge(rows, model=fair, out="r").comparison)
     assert [one.verdict for one in found] == ["inconclusive"] * 4
     assert "ahead, but the judge failed validation" in str(compared)
+    assert {(r.rank_low, r.rank_high) for r in adjudge.rank("r").ranking} == {(1, 2)}
     assert "complete" not in str(compared)
 
 

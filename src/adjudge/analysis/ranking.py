@@ -17,6 +17,7 @@ from adjudge.analysis.sides import NothingShared, Sides, check_scales, clusters_
 from adjudge.core.errors import InputError, some
 from adjudge.core.results import Results, SystemResults
 from adjudge.core.summary import Exit
+from adjudge.graders.judges.standing import has_failed_judge
 from adjudge.stats.estimate import Estimate, Over
 from adjudge.stats.ranks import lead_bounds, rank_ranges, ranks_of
 
@@ -74,6 +75,9 @@ def rank_results(
     order = sorted(range(len(systems)), key=ranks.__getitem__)
     doubts = _doubts([entries[at] for at in order], question)
     ranges = rank_ranges(len(systems), dict(zip(combinations(order, 2), doubts, strict=True)))
+    if has_failed_judge(systems):
+        warnings.append("the judge failed validation, so its scores rule out no rank")
+        ranges = [(1, len(systems))] * len(systems)
     if unranked := [score.name for score in board.systems if chosen.name not in score.metrics]:
         warnings.append(f"left out for lack of scores, though any could be first: {some(unranked)}")
         ranges = [(best, worst + len(unranked)) for best, worst in ranges]
