@@ -51,6 +51,7 @@ def main():
             tenth, whole = (measure([*ADJUDGE, *command], folder) for folder in (small, large))
             print(
                 f"{label:24}{whole.wall:7.1f} s{whole.wall / tenth.wall:6.1f}x"
+                f"{whole.cpu:7.1f} s of CPU{whole.cpu / tenth.cpu:6.1f}x"
                 f"{whole.megabytes:7.0f} MB",
                 flush=True,
             )
