@@ -83,8 +83,6 @@ def _next_steps(summary: Demo) -> list[Block]:
     lines = [f"The example is yours to edit, in {summary.out}."]
     if summary.kept:
         lines.append(f"Your {some(summary.kept)} stayed as it was; the demo ran the original.")
-    if summary.report:
-        lines.append(f"Report: {summary.report}")
     steps = [
         ("Read A's mistakes", f"adjudge show {shlex.quote(runs['exceptions'])}"),
         ("Pass a corrected system", f"adjudge gate {plan} --candidate corrected"),
@@ -92,4 +90,6 @@ def _next_steps(summary: Demo) -> list[Block]:
         ("Try a language model", "adjudge demo --model openai/NAME --base-url URL"),
     ]
     lines += [f"  {purpose + ':':<25}{command}" for purpose, command in steps]
+    if summary.report:
+        lines.append(f"Report: {summary.report}")
     return [Heading("What to try next"), *map(Line, lines)]
