@@ -37,6 +37,9 @@ Concurrency = Annotated[int, Option(metavar="N", help="The most calls under way 
 Budget = Annotated[
     float | None, Option(metavar="DOLLARS", help="Stop when the run has cost this much.")
 ]
+Out = Annotated[
+    str | None, Option(metavar="DIR", help="The run folder; by default, one under runs/.")
+]
 UntilDecided = Annotated[
     bool, Option("--until-decided", help="Stop as soon as the answer is known.")
 ]

@@ -46,9 +46,7 @@ def judge(
     concurrency: running.Concurrency = 32,
     budget: running.Budget = None,
     until_decided: running.UntilDecided = False,
-    out: Annotated[
-        str | None, Option(metavar="DIR", help="The run folder; by default, one under runs/.")
-    ] = None,
+    out: running.Out = None,
 ) -> Summary:
     """Have a model compare or rate open-ended answers.
 

@@ -33,9 +33,7 @@ def run(
     concurrency: running.Concurrency = 32,
     budget: running.Budget = None,
     until_decided: running.UntilDecided = False,
-    out: Annotated[
-        str | None, Option(metavar="DIR", help="The run folder; by default, one under runs/.")
-    ] = None,
+    out: running.Out = None,
 ) -> Summary:
     """Run systems on a suite and compare them.
 
