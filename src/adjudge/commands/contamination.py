@@ -37,11 +37,16 @@ def contamination(
     dask: str | None = None,
     **reading: Unpack[ReadOptions],
 ) -> Contamination:
-    """Evidence, never proof, that a system has seen its test.
+    """Looks for evidence, never proof, that a system has seen its test.
 
-    `split` is a tag whose values are `public` and `fresh`, or dates to split at `cutoff`. `only`
-    keeps the items with these tag values. `corpus` is training text to look for the items in; they
-    come from `suite` (with its `data`), or else from results that hold their text.
+    Args:
+        split: A tag whose values are `public` and `fresh`, or dates to split at `cutoff`.
+        cutoff: The first day whose items count as fresh.
+        only: Keep only the items with these values of these tags.
+        corpus: Files or folders of training text to look for the items in.
+        suite: Where the items' text comes from, if the results do not hold it.
+        data: That benchmark's file or folder.
+        dask: Scan the corpus on the workers of the Dask scheduler at this address.
     """
     paths = [corpus] if isinstance(corpus, str | os.PathLike) else list(corpus)
     for flag, value, needed, present in (

@@ -26,13 +26,15 @@ def export(
     seed: int = 0,
     **reading: Unpack[ReadOptions],
 ) -> Export:
-    """Writes one row for each attempt to a .jsonl, .csv or .parquet file.
+    """Writes results as a table, with one row for each attempt.
 
-    Without `to`, the rows are returned: `pandas.DataFrame(adjudge.export(run).rows)`. `text` adds
-    each question, target, response and grader's note, and any context and metadata.
-
-    With `failures`, it writes instead a random sample of up to that many items that some system
-    failed, drawn by `seed`, as a table of items that `run` reads.
+    Args:
+        to: A .jsonl, .csv or .parquet file. Without it, the result holds the rows:
+            `pandas.DataFrame(adjudge.export(run).rows)`.
+        text: Add each question, target, response and grader's note, and any context and metadata.
+        failures: Write instead a random sample of up to this many items that some system failed, as
+            a table of items that `run` reads.
+        seed: Fixes that sample.
     """
     path = None if to is None else Path(to)
     if path is not None:

@@ -26,11 +26,20 @@ def size(
     systems: Sequence[str] = (),
     **reading: Unpack[ReadOptions],
 ) -> Sizing:
-    """The items needed for a `half_width` or a `difference`, or what a number of `items` detects.
+    """Works out how many items a question needs, or what a number of items can detect.
 
-    With both `items` and `difference`, it gives the power. The noise is measured from a `pilot` of
-    one or two `systems`. Without one, it follows from the baseline's `rate` (by default 0.5) and
-    the share of items on which two systems are in `disagreement`.
+    With both `items` and `difference`, it gives the power.
+
+    Args:
+        pilot: Results of one or two systems, from which to measure the noise and the cost.
+        half_width: Find the items for an interval of plus or minus this much.
+        difference: Find the items that detect a difference of this size, such as 0.02.
+        items: Find the smallest difference that this many items detect.
+        trials: The trials of each item.
+        power: The chance of detecting the difference, if it is there.
+        rate: With no pilot: the baseline's score. By default, 0.5.
+        disagreement: With no pilot: the share of items on which the two systems differ.
+        systems: Which of a pilot's systems to use.
     """
     if systems and not pilot:
         raise InputError(f"{option('systems')} chooses from a pilot's results, and none were given")

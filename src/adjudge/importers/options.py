@@ -14,14 +14,26 @@ Source = str | os.PathLike[str] | Iterable[Mapping[str, Any]] | Results | Summar
 
 
 class ReadOptions(TypedDict, total=False):
-    """Keyword arguments of every command that takes results."""
+    """Keyword arguments of every command that takes results.
 
-    columns: Mapping[str, str] | None  # Field to column, as in {"item": "Question no."}.
-    scorer: str | None  # Which of a log's scorers, filters or rubric axes to use.
-    scale: tuple[float, float] | None  # The lowest and highest possible score.
-    pass_mark: float | None  # The least score that counts as a pass, on that scale.
-    rows_per_item: int | None  # How many consecutive rows of a table are trials of one item.
-    encoding: str | None  # Of text files that are not Unicode; by default it is guessed.
+    Args:
+        columns: Which column holds a field, as in {"item": "Question no."}.
+        scorer: Which score to use: a named score, a log's scorer or filter, a rubric's axis, or
+            another score column.
+        scale: The lowest and highest possible score, if not 0 and 1. A source with a scale of its
+            own keeps it.
+        pass_mark: The least score that counts as a pass, on that scale.
+        rows_per_item: Read every so many consecutive rows of a system as the trials of one item.
+        encoding: The encoding of text files that are not Unicode, such as cp1251. By default it is
+            guessed.
+    """
+
+    columns: Mapping[str, str] | None
+    scorer: str | None
+    scale: tuple[float, float] | None
+    pass_mark: float | None
+    rows_per_item: int | None
+    encoding: str | None
 
 
 def path_of(source: Source) -> Path | None:

@@ -20,10 +20,11 @@ def contamination(
         str | None, Option(metavar="TAG", help="The tag that says `public` or `fresh`.")
     ] = None,
     cutoff: Annotated[
-        str | None, Option(metavar="DATE", help="TAG holds dates; from this day on is fresh.")
+        str | None, Option(metavar="DATE", help="If the tag holds dates: the first fresh day.")
     ] = None,
     only: Annotated[
-        list[str] | None, Option(metavar="TAG=VALUE", help="Use only such items.")
+        list[str] | None,
+        Option(metavar="TAG=VALUE", help="Use only the items with this tag value."),
     ] = None,
     corpus: Annotated[
         list[str] | None,

@@ -21,7 +21,7 @@ def export(
         int | None,
         Option(metavar="N", help="Write a random sample of N failed items, for `run` to read."),
     ] = None,
-    seed: Annotated[int, Option(metavar="N", help="Draws that sample.")] = 0,
+    seed: Annotated[int, Option(metavar="N", help="Fixes that sample.")] = 0,
     reading: Reading,
 ) -> Summary:
     """Write results as a table, one row for each attempt."""

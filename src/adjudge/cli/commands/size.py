@@ -20,7 +20,7 @@ def size(
         float | None, Option(metavar="X", help="Find the items that detect a difference of X.")
     ] = None,
     items: Annotated[int | None, Option(metavar="N", help="Find what N items can detect.")] = None,
-    trials: Annotated[int | None, Option(metavar="N", help="Trials an item.")] = None,
+    trials: Annotated[int | None, Option(metavar="N", help="The trials of each item.")] = None,
     power: Annotated[float, Option(metavar="X", help="The chance of detecting it.")] = 0.8,
     rate: Annotated[
         float | None, Option(metavar="X", help="With no pilot: the baseline's score (0.5).")
