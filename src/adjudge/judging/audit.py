@@ -33,7 +33,8 @@ class JudgeAudit(Struct, kw_only=True):
 
     `first_slot_rate` and the two `longer` rates are shares of the verdicts that name a winner.
     `confusion` counts by the people's label, then the judge's. `set_aside` counts the labels that
-    were left out because the judge may have been tuned on them.
+    were left out because the judge may have been tuned on them. `labels_needed` is about how many
+    more would settle its standing, were its kappa to stay as it is.
     """
 
     name: str
@@ -47,6 +48,7 @@ class JudgeAudit(Struct, kw_only=True):
     people_longer_wins: float | None = None
     labelled: int = 0
     set_aside: int = 0
+    labels_needed: int = 0
     agreement: float | None = None
     kappa: Kappa | None = None
     by_order: dict[Order, Agreement] = {}
@@ -58,7 +60,14 @@ class JudgeAudit(Struct, kw_only=True):
     concerns: list[str] = []
 
     def concern_notices(self) -> list[Notice]:
-        return [Notice("judge-concern", concern).about(self.name) for concern in self.concerns]
+        return list(map(self._notice, self.concerns))
+
+    def no_verdict_notice(self) -> Notice | None:
+        """The one of `concern_notices` that counts the replies with no verdict."""
+        return self._notice(_no_verdict(self)) if self.unreadable else None
+
+    def _notice(self, concern: str) -> Notice:
+        return Notice("judge-concern", concern).about(self.name)
 
 
 def audit_judge(verdicts: Verdicts, judge: str) -> JudgeAudit:
@@ -67,8 +76,6 @@ def audit_judge(verdicts: Verdicts, judge: str) -> JudgeAudit:
     audit = JudgeAudit(
         name=judge, pairs=len(cases), verdicts=len(marks), unreadable=marks.count(None)
     )
-    if audit.unreadable:
-        audit.concerns.append(f"{audit.unreadable:,} of its {len(marks):,} replies had no verdict")
     is_erratic = False
     if not verdicts.orders_known:
         audit.concerns.append(
@@ -81,12 +88,19 @@ def audit_judge(verdicts: Verdicts, judge: str) -> JudgeAudit:
         _check_length(audit, cases)
     if labelled := [case for case in cases if case.tests_the_judge()]:
         _check_people(audit, labelled, verdicts.are_ratings)
-    _decide(audit, is_erratic)
+    audit.trusted, _ = _merit(audit.kappa)
+    audit.standing, finding = _decide(audit, is_erratic)
     audit.set_aside = len({case.key for case in cases if case.set_aside and case.people})
-    if audit.set_aside:
-        audit.reason = _with_older_labels(audit, verdicts.leak)
+    audit.labels_needed = _labels_needed(audit)
+    audit.reason = _reason(audit, finding, verdicts.leak)
     audit.concerns += _kinship(verdicts, judge, cases)
+    if audit.unreadable:
+        audit.concerns.append(_no_verdict(audit))
     return audit
+
+
+def _no_verdict(audit: JudgeAudit) -> str:
+    return f"{audit.unreadable:,} of its {audit.verdicts:,} replies had no verdict"
 
 
 def _check_orders(audit: JudgeAudit, cases: Sequence[Case]) -> bool:
@@ -182,51 +196,51 @@ def _spelt(mark: Mark) -> str:
     return "unreadable" if mark is None else mark if isinstance(mark, str) else f"{mark:g}"
 
 
-def _decide(audit: JudgeAudit, is_erratic: bool) -> None:
-    found = audit.kappa
-    audit.trusted, _ = _merit(found)
-    if found:
-        could_be_trusted = found.high is None or found.high >= TRUSTED_KAPPA
-        is_open = audit.labelled < _FEW_LABELS and could_be_trusted and not audit.trusted
-        audit.reason = _against_people(audit, found, is_open)
-        if not is_open:
-            audit.standing = "validated" if audit.trusted else "failed"
-            return
+def _decide(audit: JudgeAudit, is_erratic: bool) -> tuple[Standing, str | None]:
+    """The standing, and the finding behind it if there is one."""
+    if found := audit.kappa:
+        if audit.trusted:
+            return "validated", _against_people(audit, found)
+        is_hopeless = found.high is not None and found.high < TRUSTED_KAPPA
+        if is_hopeless or audit.labelled >= _FEW_LABELS:
+            return "failed", _against_people(audit, found)
     # No label is needed to see that a judge is mostly unreadable, or at odds with itself.
     if audit.verdicts and wilson(audit.unreadable / audit.verdicts, audit.verdicts)[0] > 0.5:
-        audit.standing, audit.reason = "failed", "most of its replies have no verdict"
-    elif audit.consistency is not None and audit.consistency < 0.5 and is_erratic:
-        audit.standing = "failed"
-        audit.reason = (
+        return "failed", "most of its replies have no verdict"
+    if audit.consistency is not None and audit.consistency < 0.5 and is_erratic:
+        return "failed", (
             f"it gave the same verdict in both orders on {audit.consistency:.0%} of pairs, "
             "less often than a coin would"
         )
+    return "unchecked", f"{count(audit.labelled, 'label')} cannot settle it" if found else None
 
 
-def _with_older_labels(audit: JudgeAudit, leak: str | None) -> str:
-    why = leak or "it may have been tuned on them"
-    older = f"{count(audit.set_aside, 'label')} from before this judge cannot count, as {why}"
-    if more := _labels_needed(audit):
-        older += f"; about {more:,} more are needed, on cases not yet labelled"
-    return older if audit.reason == NEVER_CHECKED else f"{audit.reason}; {older}"
+def _reason(audit: JudgeAudit, finding: str | None, leak: str | None) -> str:
+    parts = [finding] if finding else []
+    if audit.set_aside:
+        why = leak or "it may have been tuned on them"
+        older = count(audit.set_aside, "label")
+        parts.append(f"{older} from before this judge cannot count, as {why}")
+    if parts and (more := audit.labels_needed):
+        verb = "is" if more == 1 else "are"
+        parts.append(f"about {more:,} more {verb} needed, on cases not yet labelled")
+    return "; ".join(parts) or NEVER_CHECKED
 
 
 def _labels_needed(audit: JudgeAudit) -> int:
-    """To settle its standing, were its kappa to stay as it is."""
-    found = audit.kappa
     if audit.standing == "unchecked":
         return _FEW_LABELS - audit.labelled
-    if audit.trusted or not found or found.low is None or (found.value or 0) < TRUSTED_KAPPA:
+    found = audit.kappa
+    if audit.trusted or not found or found.value is None or found.low is None:
         return 0
-    value = found.value or 0.0
-    return max(
-        1, ceil(audit.labelled * (((value - found.low) / (value - RED_FLAG_KAPPA)) ** 2 - 1))
-    )
+    if found.value < TRUSTED_KAPPA:
+        return 0
+    # An interval narrows with the square root of the number of labels.
+    too_wide_by = (found.value - found.low) / (found.value - RED_FLAG_KAPPA)
+    return max(1, ceil(audit.labelled * (too_wide_by**2 - 1)))
 
 
-def _against_people(audit: JudgeAudit, found: Kappa, is_open: bool) -> str:
-    if is_open:
-        return f"{count(audit.labelled, 'label')} cannot settle it; label more"
+def _against_people(audit: JudgeAudit, found: Kappa) -> str:
     if found.value is None:
         return "it and people gave one label to everything, so kappa is undefined"
     axis = next((f" on {name}" for name, one in audit.axes.items() if one.kappa == found), "")
@@ -238,9 +252,7 @@ def _against_people(audit: JudgeAudit, found: Kappa, is_open: bool) -> str:
         return f"{reason}, a red flag whatever the raw agreement ({audit.agreement:.0%})"
     if found.value < TRUSTED_KAPPA:
         return f"{reason}, under the {TRUSTED_KAPPA} that trust needs"
-    return (
-        reason if audit.trusted else f"{reason}, too few to rule out {RED_FLAG_KAPPA}; label more"
-    )
+    return reason if audit.trusted else f"{reason}, too few to rule out {RED_FLAG_KAPPA}"
 
 
 def _kinship(verdicts: Verdicts, judge: str, cases: Sequence[Case]) -> list[str]:
