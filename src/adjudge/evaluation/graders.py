@@ -16,7 +16,7 @@ from adjudge.evaluation.options import RunOptions, split_label
 from adjudge.files.decoding import read_text
 from adjudge.graders.combined import CombinedGrader, Scorer
 from adjudge.graders.grader import Grader, GraderLike, ModelGrader
-from adjudge.graders.open_ended import OpenEnded
+from adjudge.graders.open_ended import OpenEnded, PartlyOpenEnded
 from adjudge.graders.reader import ReaderGrader
 from adjudge.graders.registry import find_grader
 from adjudge.providers.provider import Provider
@@ -110,7 +110,7 @@ def _find(wanted: GraderLike, options: RunOptions) -> Grader:
     if isinstance(wanted, str) and _is_rubric(wanted):
         return _rubric_grader(wanted.removeprefix(_JUDGE), options)
     if isinstance(wanted, str) and wanted.endswith("+open"):
-        return OpenEnded(find_grader(wanted.removesuffix("+open"), unsafe_no_sandbox=unsafe))
+        return PartlyOpenEnded(find_grader(wanted.removesuffix("+open"), unsafe_no_sandbox=unsafe))
     return find_grader(wanted, unsafe_no_sandbox=unsafe)
 
 

@@ -6,17 +6,11 @@ from msgspec import structs
 
 from adjudge.core.attempts import Attempt, Grade
 from adjudge.core.items import Item
-from adjudge.graders.grader import Grader
+from adjudge.graders.grader import TransparentWrapper
 
 
-class AnyAccepted(Grader):
+class AnyAccepted(TransparentWrapper):
     """Grades against each accepted answer in turn, and keeps the best grade."""
-
-    def __init__(self, grader: Grader) -> None:
-        self.grader = grader
-        self.name, self.concurrency = grader.name, grader.concurrency
-        self.takes_reader = grader.takes_reader
-        self._mirror()
 
     def answers(self, item: Item) -> Sequence[str]:
         # A reply that copies a whole worked solution or list is still exactly its target.
@@ -24,22 +18,12 @@ class AnyAccepted(Grader):
             return [*item.accepted, item.target]
         return item.accepted
 
-    def code(self) -> list[object]:
-        return self.grader.code()
-
     def fit(self, items: Sequence[Item]) -> None:
-        self.grader.fit([one for item in items for one in self._each(item)])
-        self._mirror()
+        super().fit([one for item in items for one in self._each(item)])
 
     def check(self, item: Item) -> None:
         for one in self._each(item):
             self.grader.check(one)
-
-    async def open(self) -> None:
-        await self.grader.open()
-
-    async def close(self) -> None:
-        await self.grader.close()
 
     async def grade(self, item: Item, attempt: Attempt) -> Grade:
         grades = []
@@ -56,7 +40,3 @@ class AnyAccepted(Grader):
         if not item.accepted:
             return [item]
         return [structs.replace(item, target=one, accepted=()) for one in self.answers(item)]
-
-    def _mirror(self) -> None:
-        grader = self.grader
-        self.version, self.axes, self.warnings = grader.version, grader.axes, grader.warnings

@@ -34,7 +34,9 @@ class AnswerGrader(Grader):
 
     axes = ()
     name = "answer"
+    version = "2"
     takes_reader = True
+    never_waits = True
 
     def check(self, item: Item) -> None:
         target_of(item, self.name)

@@ -18,6 +18,7 @@ class ChoiceGrader(Grader):
     name = "choice"
     version = "2"
     takes_reader = True
+    never_waits = True
 
     def check(self, item: Item) -> None:
         if len(item.choices) > len(ascii_uppercase):

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
-from functools import cached_property
 from typing import NamedTuple
 
 from msgspec import structs
@@ -91,20 +90,11 @@ class CombinedGrader(Grader):
         others = [await self._grade_by(at, item, attempt) for at in range(1, len(self.scorers))]
         return self._joined(main, others)
 
-    @cached_property
-    def _is_quick(self) -> bool:
-        """One built-in grader of short answers, which needs no queue or time limit of its own."""
-        grader = self.scorers[0].grader
-        is_ours = all(
-            getattr(code, "__module__", "").startswith("adjudge.") for code in grader.code()
-        )
-        return len(self.scorers) == 1 and grader.takes_reader and is_ours
-
     async def _grade_by(self, place: int, item: Item, attempt: Attempt) -> Grade:
         grader = self.scorers[place].grader
         if grader.leaves_open(item):
             return Grade(None, category=DOES_NOT_APPLY)
-        if self._is_quick:
+        if grader.never_waits and len(self.scorers) == 1:  # This spares each reply a timer.
             return await grader.grade(item, attempt)
         # Calls to a model have limits of their own, and may have to wait their turn.
         seconds = None if isinstance(grader, ModelGrader) else self._seconds

@@ -22,6 +22,8 @@ class Grader(ABC):
     axes: Sequence[str] | None = None
     # Whether a reader model may be asked about the replies that it had to guess at.
     takes_reader = False
+    # Whether `grade` returns at once, and so needs no time limit. A subclass must say so again.
+    never_waits = False
     # Changes whenever the same attempt could get another grade. A resumed run then grades again.
     version: str = "1"
     # How many `grade` calls are worth having under way at once.
@@ -31,6 +33,7 @@ class Grader(ABC):
 
     def __init_subclass__(cls) -> None:
         cls.name = getattr(cls, "name", cls.__name__)
+        cls.never_waits = vars(cls).get("never_waits", False)
 
     def fit(self, items: Sequence[Item]) -> None:  # noqa: B027
         """Sees all of the suite's items before anything else, as a grader of classes must."""
@@ -58,6 +61,49 @@ class Grader(ABC):
 
 
 GraderLike = str | Grader | Callable[..., Any]
+
+
+class GraderWrapper(Grader):
+    """Adds something around `grader`, and passes on whatever it does not override."""
+
+    def __init__(self, grader: Grader) -> None:
+        self.grader, self.name = grader, grader.name
+        self._copy_what_fit_changes()
+
+    def fit(self, items: Sequence[Item]) -> None:
+        self.grader.fit(items)
+        self._copy_what_fit_changes()
+
+    def code(self) -> list[object]:
+        return self.grader.code()
+
+    def check(self, item: Item) -> None:
+        self.grader.check(item)
+
+    def leaves_open(self, item: Item) -> bool:
+        return self.grader.leaves_open(item)
+
+    async def open(self) -> None:
+        await self.grader.open()
+
+    async def close(self) -> None:
+        await self.grader.close()
+
+    async def grade(self, item: Item, attempt: Attempt) -> Grade:
+        return await self.grader.grade(item, attempt)
+
+    def _copy_what_fit_changes(self) -> None:
+        grader = self.grader
+        self.version, self.axes, self.warnings = grader.version, grader.axes, grader.warnings
+
+
+class TransparentWrapper(GraderWrapper):
+    """One that waits for nothing of its own, so it is scheduled and read just as `grader` is."""
+
+    def __init__(self, grader: Grader) -> None:
+        super().__init__(grader)
+        self.concurrency, self.never_waits = grader.concurrency, grader.never_waits
+        self.takes_reader = grader.takes_reader
 
 
 class ModelGrader(Grader):

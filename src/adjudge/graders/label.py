@@ -23,6 +23,7 @@ class LabelGrader(Grader):
     name = "label"
     axes = ()
     takes_reader = True
+    never_waits = True
 
     def __init__(self) -> None:
         self._reader = LabelReader(())

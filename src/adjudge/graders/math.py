@@ -12,7 +12,13 @@ from adjudge.graders.extraction.commitment import read_answer
 from adjudge.graders.extraction.expressions import ExpressionReader
 from adjudge.graders.extraction.numerals import Quantity
 from adjudge.graders.extraction.reader import Guess, NoAnswer
-from adjudge.graders.extraction.spelling import BOX_CLOSE, BOX_OPEN, mark_boxes, standard_script
+from adjudge.graders.extraction.spelling import (
+    BOX_CLOSE,
+    BOX_OPEN,
+    mark_boxes,
+    standard_script,
+    with_overlines,
+)
 from adjudge.graders.extraction.units import senses_differ
 from adjudge.graders.grader import Grader
 from adjudge.graders.no_answer import as_read, target_of, unanswered, unusable_target
@@ -22,6 +28,9 @@ from adjudge.graders.symbolic.worker import LimitReached, Worker
 _IN_A_BASE = re.compile(r"(\d[\dA-F]*)(?:_\{?(\d+)\}?)?")
 _WITH_ITS_LETTER = re.compile(r"\(([A-E])\) ?([^,]+)")
 _DATE = re.compile(r"\d{4}([-/])\d\d?\1\d\d?|\d\d?([-/])\d\d?\2(?:\d{4}|(?<=/)\d\d)")
+_PHONE_NUMBER = re.compile(r"(?:\+?\d{1,3}-)?(?:\d{3}-)?\d{3}-\d{4}")
+# A target is never left as a subtraction, so this is a code, a range or a game's score.
+_HYPHENATED = re.compile(r"\+?\d+(?:-\d+)+")
 _MOST_REMEMBERED = 50_000
 _UNSETTLED = {
     "unreadable": "the answer or the target is not mathematics that can be parsed, and they differ",
@@ -42,7 +51,7 @@ class _Written(NamedTuple):
 class MathGrader(Grader):
     axes = ()
     name = "math"
-    version = "2"
+    version = "3"
     takes_reader = True
 
     def __init__(self, worker: Worker | None = None) -> None:
@@ -108,7 +117,7 @@ class MathGrader(Grader):
 @lru_cache(maxsize=16384)
 def _written_target(target: str) -> _Written:
     """The target's value. A worked solution that boxes it, or ends in "#### 18", has one too."""
-    text = mark_boxes(standard_script(target.rpartition("####")[2]))
+    text = mark_boxes(with_overlines(standard_script(target.rpartition("####")[2])))
     return _written(text.rpartition(BOX_OPEN)[2].partition(BOX_CLOSE)[0])
 
 
@@ -136,6 +145,8 @@ def _plainly_equal(answer: _Written, target: _Written) -> bool | None:
         return (answer.words or answer.latex.strip("()")).casefold() == target.words.casefold()
     if _DATE.fullmatch(answer.latex) or _DATE.fullmatch(target.latex):
         return _parts(answer.latex) == _parts(target.latex)
+    if _PHONE_NUMBER.fullmatch(answer.latex) or _HYPHENATED.fullmatch(target.latex):
+        return False
     if answer.words == target.latex.casefold():
         return True
     if answer.words and len(answer.words) > 3:

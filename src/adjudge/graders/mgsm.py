@@ -24,6 +24,7 @@ class MgsmGrader(NumberGrader):
     """The item's tag `language` is an ISO 639-1 code."""
 
     name = "mgsm"
+    never_waits = True
 
     async def grade(self, item: Item, attempt: Attempt) -> Grade:
         response = _as_in_english(attempt.response, item.tags["language"])

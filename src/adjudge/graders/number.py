@@ -21,8 +21,9 @@ _READER = NumberReader()
 class NumberGrader(Grader):
     axes = ()
     name = "number"
-    version = "2"
+    version = "3"
     takes_reader = True
+    never_waits = True
 
     def check(self, item: Item) -> None:
         self._target(item)

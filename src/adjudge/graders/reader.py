@@ -12,7 +12,7 @@ from adjudge.core.items import Item
 from adjudge.core.messages import Message, Reply
 from adjudge.core.text import one_line
 from adjudge.graders.extraction.reasoning import visible_text
-from adjudge.graders.grader import Grader, ModelGrader
+from adjudge.graders.grader import Grader, GraderWrapper, ModelGrader
 from adjudge.graders.no_answer import CUT_OFF
 
 _NONE = "NONE"
@@ -27,29 +27,16 @@ choosing, end with "Answer: {_NONE}"."""
 _LAST_ANSWER = re.compile(r"(?s:.*)answer[*_ ]*[:：][*_\s]*(.+)", re.IGNORECASE)
 
 
-class ReaderGrader(ModelGrader):
+class ReaderGrader(GraderWrapper, ModelGrader):
     """The reader never sees the target. What it reports goes through the same `grader`."""
 
     def __init__(self, grader: Grader) -> None:
-        self._grader = grader
-        self.name, self.axes, self.warnings = grader.name, grader.axes, grader.warnings
+        super().__init__(grader)
         self.version = digest(grader.version, _INSTRUCTIONS)
 
-    def code(self) -> list[object]:
-        return self._grader.code()
-
-    def check(self, item: Item) -> None:
-        self._grader.check(item)
-
-    def leaves_open(self, item: Item) -> bool:
-        return self._grader.leaves_open(item)
-
     async def open(self) -> None:
-        self._slots = asyncio.Semaphore(self._grader.concurrency)
-        await self._grader.open()
-
-    async def close(self) -> None:
-        await self._grader.close()
+        self._slots = asyncio.Semaphore(self.grader.concurrency)
+        await super().open()
 
     async def grade(self, item: Item, attempt: Attempt) -> Grade:
         first = await self._grade(item, attempt)
@@ -84,7 +71,7 @@ class ReaderGrader(ModelGrader):
 
     async def _grade(self, item: Item, attempt: Attempt) -> Grade:
         async with self._slots:
-            return await self._grader.grade(item, attempt)
+            return await self.grader.grade(item, attempt)
 
 
 def _messages(item: Item, reply: str) -> list[Message]:

@@ -65,6 +65,7 @@ class ExactGrader(_TextGrader):
 
     name = "exact"
     takes_reader = True
+    never_waits = True
 
     async def _compare(self, said: str, target: str) -> tuple[Grade, Guess | None]:
         target = _tidy(target)
@@ -80,6 +81,7 @@ class ContainsGrader(_TextGrader):
     """The reply holds the target as whole words, in any case."""
 
     name = "contains"
+    never_waits = True
 
     async def _compare(self, said: str, target: str) -> tuple[Grade, Guess | None]:
         target = _folded(target)

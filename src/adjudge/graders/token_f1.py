@@ -23,6 +23,7 @@ _TOKEN = regex.compile(rf"[{_UNSPACED}]|[^\s{_UNSPACED}]+")
 class F1Grader(Grader):
     name = "f1"
     axes = ()
+    never_waits = True
 
     def check(self, item: Item) -> None:
         target_of(item, self.name)

@@ -16,7 +16,7 @@ from adjudge.core.dask import packed
 from adjudge.core.errors import Incomplete, InputError, cause_of
 from adjudge.core.items import Item
 from adjudge.core.notices import Notice
-from adjudge.graders.grader import Grader
+from adjudge.graders.grader import Grader, GraderWrapper
 from adjudge.providers.provider import Provider
 from adjudge.runner import dask_worker
 from adjudge.runner.executor import Job
@@ -74,10 +74,12 @@ class _Chunks:
         except (InputError, Incomplete) as error:
             results = [error] * len(chunk)
         for (_, answer), result in zip(chunk, results, strict=True):
-            if not answer.done():
-                (answer.set_exception if isinstance(result, Exception) else answer.set_result)(
-                    result
-                )
+            if answer.done():
+                continue
+            if isinstance(result, Exception):
+                answer.set_exception(result)
+            else:
+                answer.set_result(result)
 
     async def _submit(self, parts: list[Any], **where: Any) -> list[Any]:
         from distributed import KilledWorker
@@ -147,21 +149,11 @@ class DaskExecutor:
         return made
 
 
-class DaskGrader(Grader):
+class DaskGrader(GraderWrapper):
     def __init__(self, client: Any, grader: Grader) -> None:
-        self._grader = grader
+        super().__init__(grader)
         self._chunks = _Chunks(client, dask_worker.grade, grader, _GRADES_A_CHUNK)
-        self.name, self.version, self.warnings = grader.name, grader.version, grader.warnings
         self.concurrency = 2 * _GRADES_A_CHUNK * sum(client.nthreads().values())
-
-    def code(self) -> list[object]:
-        return self._grader.code()
-
-    def check(self, item: Item) -> None:
-        self._grader.check(item)
-
-    def leaves_open(self, item: Item) -> bool:
-        return self._grader.leaves_open(item)
 
     async def open(self) -> None:
         await self._chunks.open()

@@ -8,7 +8,7 @@ from adjudge.graders.extraction.numerals import Quantity, spelt
 from adjudge.graders.extraction.opening import PLACEHOLDER
 from adjudge.graders.extraction.prose import GIVING_UP, closing_sentences, first_sentence
 from adjudge.graders.extraction.reader import NoAnswer, Reader, markers
-from adjudge.graders.extraction.spelling import BOX_CLOSE, BOX_OPEN, plain
+from adjudge.graders.extraction.spelling import BOX_CLOSE, BOX_OPEN, plain, with_overlines
 from adjudge.graders.extraction.units import sense_of
 from adjudge.graders.symbolic.notation import compact, tidy
 
@@ -37,7 +37,7 @@ _PROSE = re.compile(
 _SYMBOLIC = re.compile(
     r"""\\[a-z{]|[√∛∜π∞±^<>≤≥∪]|\b(?:sqrt|pi)\b|\b(?:log_?\d{0,2}|ln|exp|sin|cos|tan|cbrt)\ ?[(\d]
     |[\d)]\*\*[-\d(]|\d\ \*\*\ \d|\d-\d\d?-\d|\d/\d\d?/\d|\d:\d|[⌊⌈]|\A\||\A[a-z]{1,9}\(|\A\[.*;
-    |\d[a-z]\b|\d!\S|\d_|\d\ ?[-+*/]\ ?[a-z(]
+    |\b\d{3}-\d{4}\b|\d[a-z]\b|\d!\S|\d_|\d\ ?[-+*/]\ ?[a-z(]
     |\A[(\[{].*,|\A\(.*\)\(|\A-?[a-z](?:\Z|\ ?[-+/*=(])
     |\d(?:,\ |,(?!\d{3}\b)|,?\ (?:and|or)\ )(?:[a-z]\ ?=\ ?)?-?\d""",
     _FLAGS,
@@ -74,7 +74,7 @@ class ExpressionReader(Reader[str]):
     def prepare(self, text: str) -> str:
         if "nswer" in text and "{" in text:
             text = _LABEL_IN_A_FORMULA.sub(_as_a_box, text)
-        return super().prepare(text)
+        return super().prepare(with_overlines(text))
 
     def alone(self, line: str) -> str | NoAnswer | None:
         line = line.strip("*. ")

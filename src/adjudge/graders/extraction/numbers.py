@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from adjudge.graders.extraction.numerals import Mention, Quantity, in_digits, in_words, number_at
 from adjudge.graders.extraction.prose import GIVING_UP, closing_sentences, first_sentence
 from adjudge.graders.extraction.reader import NoAnswer, Reader, markers
-from adjudge.graders.extraction.spelling import plain
+from adjudge.graders.extraction.spelling import plain, with_overlines
 from adjudge.graders.extraction.units import sense_of, unit_ratio
 
 _FLAGS = re.IGNORECASE | re.VERBOSE
@@ -67,6 +67,7 @@ _STRICT_BOUND = re.compile(
 # Each of these may or may not change the value: 3x is a ratio or a term, 2M a million or molar.
 _MAY_CHANGE_IT = re.compile(
     r"""\d(?-i:[xyznMBK]|bn|mn)\b(?!/)|\d\+(?!\ ?\w)|\d(?:\ [a-z]+)?\ or\ (?:more|less|fewer|so)\b
+    |\.\d+\.\.
     |(?:[≤≥]|<(?!.*>)|>=|\b(?:at\ (?:least|most)|up\ to|over|under|above|below|nearly|almost)\ )
         \ ?-?\d""",
     _FLAGS,
@@ -115,7 +116,7 @@ class NumberReader(Reader[Quantity]):
     )
 
     def prepare(self, text: str) -> str:
-        return super().prepare(plain(text))
+        return super().prepare(plain(with_overlines(text)))
 
     def stated(self, text: str) -> Quantity | NoAnswer | None:
         lead = _LEAD.match(text)

@@ -36,6 +36,9 @@ _SHORT_SCALE = re.compile(r"([$€£][\d.,]{1,12})(K|M|mn|B|bn)\b(?![$/])")
 _SHORT_SCALES = {"k": "thousand", "m": "million", "b": "billion"}
 _RAISED_IN_HTML = re.compile(r"<sup>([^<]{1,20})</sup>")
 _ENTITY = re.compile(r"&(?:[a-z]{2,8}|#\d{1,6}|#x[\da-fA-F]{1,5});")
+_RECURRING = re.compile(
+    r"(?<![\d.])(\d{0,20}\.\d{0,20}?)(\d{1,12}?)\2{1,40}(?:\.{3,}+|⋯| ?\\[lc]?dots\b)(?!\d)"
+)
 _SPACES = re.compile("  +")
 
 
@@ -80,6 +83,18 @@ def mark_boxes(text: str) -> str:
     # Half a box is no answer, so the rest of its line goes.
     rest = "".join([*pieces[outermost + 1 :], text[start:]]).partition("\n")[2]
     return "".join(pieces[:outermost]) + "\n" + rest
+
+
+def with_overlines(text: str) -> str:
+    """`text` with each decimal that repeats and trails off, as 0.1666... does, in exact form."""
+    if "..." not in text and "dots" not in text and "⋯" not in text:
+        return text
+    return _RECURRING.sub(_with_overline, text)
+
+
+def _with_overline(found: re.Match[str]) -> str:
+    ends_a_sentence = re.match(r"\s[A-Z]", found.string[found.end() : found.end() + 2])
+    return rf"{found[1]}\overline{{{found[2]}}}" + ("." if ends_a_sentence else "")
 
 
 def unstyled(latex: str) -> str:
