@@ -44,6 +44,9 @@ class _Returned(WireMessage):
     metadata: dict[str, Any] | None = None
 
 
+_MESSAGE_KEYS = {*_Returned.__struct_fields__, "error"}
+
+
 class _PromptOfItem(str):
     """The prompt's text, which also has the fields of its item."""
 
@@ -144,8 +147,7 @@ def _as_reply(returned: object) -> Reply:
         return Reply(well_formed(str(returned)))
     if isinstance(returned, Mapping):
         if _is_error(returned):
-            note = f"the function returned an error: {returned['error']}"
-            raise AttemptFailed(one_line(note), "exception")
+            raise _reported_error(returned)
         if _is_message(returned):
             return _from_message(returned)
     if hasattr(returned, "model_dump"):  # A pydantic model.
@@ -157,11 +159,18 @@ def _as_reply(returned: object) -> Reply:
 
 
 def _is_error(returned: Mapping[Any, Any]) -> bool:
-    """An error in place of an answer, whatever else comes with it."""
-    answers = [returned[key] for key in _ANSWERS if key in returned]
-    if not returned.get("error") or any(answers):
+    """Otherwise `error` is empty, or is one field of the structured output."""
+    if not returned.get("error"):
         return False
-    return bool(answers) or returned.keys() <= {*_Returned.__struct_fields__, "error"}
+    return bool(returned.keys() & {*_ANSWERS}) or returned.keys() <= _MESSAGE_KEYS
+
+
+def _reported_error(returned: Mapping[Any, Any]) -> AttemptFailed:
+    """Content beside an error is a part of a reply or an apology, so it is kept but not scored."""
+    note = one_line(f"the function returned an error: {returned['error']}")
+    content = returned.get("content")
+    said = well_formed(content) if isinstance(content, str) else ""
+    return AttemptFailed(note, "exception", said)
 
 
 def _is_message(returned: Mapping[Any, Any]) -> bool:
@@ -169,7 +178,7 @@ def _is_message(returned: Mapping[Any, Any]) -> bool:
     if not returned.keys() & {*_ANSWERS}:
         return False
     return bool(returned.keys() & {"role", "tool_calls", "usage", "context", "finish"}) or (
-        returned.keys() <= {*_Returned.__struct_fields__, "error"}
+        returned.keys() <= _MESSAGE_KEYS
     )
 
 

@@ -125,6 +125,8 @@ class ServiceProvider(HTTPProvider):
             reply = json.loads(text)
         except (ValueError, RecursionError):
             raise _PathMissing(f"the reply is not JSON: {one_line(text, 80)!r}") from None
+        if self._answer and self._answer[0] != "error":
+            _raise_if_error(reply)  # An answer beside an error is a part of one, or an apology.
         answer = _part(reply, "answer", self.model.answer, self._answer or [])
         context = None
         if self._context is not None:
