@@ -1,7 +1,7 @@
 """Loads answers that are yet to be graded, from a run, a table or another tool's log."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -43,15 +43,22 @@ class Answers:
 
 
 def load_answers(
-    source: Source, suite_items: Sequence[Item], *, columns: Mapping[str, str] | None = None
+    source: Source,
+    suite_items: Sequence[Item],
+    *,
+    columns: Mapping[str, str] | None = None,
+    dropped: Collection[str] = (),
 ) -> Answers:
-    """Attempts under the suite's ids. Every one has been checked by the time this returns."""
+    """Attempts under the suite's ids. Every one has been checked by the time this returns.
+
+    Answers to the `dropped` ids, which only an earlier release of the suite had, are left out.
+    """
     if isinstance(source, Results):
         raise InputError("loaded results hold no answers; give the run or the file itself")
     rows: Any = source
     path = path_of(source)
     found = recognise(path) if path else Found(tables=[rows])
-    matcher = Matcher(suite_items)
+    matcher = Matcher(suite_items, dropped)
     notices = list(found.notices)
     parts: list[_SystemAnswers] = []
     for run in found.runs:
@@ -80,25 +87,12 @@ def load_answers(
         systems += [(place, name) for name in names]
         notices += [doubt.about(where) for doubt in respelt(names)]
         if empty:
-            notices.append(
-                Notice(
-                    "empty-responses",
-                    f"{where}: {count(empty, 'empty response')} will count as unanswered",
-                )
-            )
+            text = f"{count(empty, 'empty response')} will count as unanswered"
+            notices.append(Notice("empty-responses", text).about(where))
     if not systems:
         why = ", only totals" if any(log.totals for log in found.logs) else ""
         raise InputError(f"{path or IN_MEMORY}: holds no answers{why}")
-    if matcher.renumbered:
-        notices.append(
-            Notice(
-                "matched-by-question",
-                (
-                    f"{path or IN_MEMORY}: its ids are not the suite's; items were matched by "
-                    "question"
-                ),
-            )
-        )
+    notices += [notice.about(str(path or IN_MEMORY)) for notice in _matching_notices(matcher)]
     distinct = distinct_names([(name, None, parts[place][0]) for place, name in systems])
     name_of = dict(zip(systems, distinct, strict=True))
     renamed = (
@@ -107,6 +101,18 @@ def load_answers(
         for attempt in attempts()
     )
     return Answers(renamed, list(dict.fromkeys(notices)))
+
+
+def _matching_notices(matcher: Matcher) -> Iterator[Notice]:
+    if matcher.renumbered:
+        text = "its ids are not the suite's; items were matched by question"
+        yield Notice("matched-by-question", text)
+    if left_out := sorted(matcher.left_out, key=lambda name: (len(name), name)):
+        yield Notice(
+            "dropped-items",
+            f"left out its answers to {count(len(left_out), 'item')} that the benchmark has since "
+            f"dropped ({some(left_out, 30)}), so the score is over the current items only",
+        )
 
 
 def _fields_of(item: Item) -> list[str]:
@@ -162,6 +168,8 @@ def _from_logs(logs: Sequence[Log], matcher: Matcher) -> Iterator[Attempt]:
     trials = _Trials()
     for log in logs:
         for entry in log.entries:
+            if matcher.leaves_out(entry.item):
+                continue
             if entry.response is None and entry.status != "error":
                 raise NoResults(f"{log.path}: holds no reply to grade for item {entry.item!r}")
             try:
@@ -175,6 +183,8 @@ def _from_table(table: AnswerTable, matcher: Matcher) -> Iterator[Attempt]:
     trials = _Trials()
     for row, system, entry in table.entries():
         given, question = entry.item or None, entry.question
+        if not table.numbered and matcher.leaves_out(given):
+            continue
         if given is None and matcher.has(label := row.label("input")):
             given, question = label, None  # A column named `question` that holds ids.
         try:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 
 from adjudge.core.errors import some
@@ -21,7 +21,9 @@ _NUMBERED = re.compile(r"(?:mmlu[/_:-])?(.+?)(?:[/_:-]test)?[/_:#. -](\d{1,9})",
 class Matcher:
     """`find` raises a LookupError that completes a sentence about the answer."""
 
-    def __init__(self, items: Sequence[Item]) -> None:
+    def __init__(self, items: Sequence[Item], dropped: Collection[str] = ()) -> None:
+        self._dropped = {_bare(name): name for name in dropped}
+        self.left_out: set[str] = set()
         self._items = {item.id: item for item in items}
         self._ids = list(self._items)
         self._claims: dict[str, str] = {}
@@ -103,6 +105,14 @@ class Matcher:
             raise LookupError(f"is answer {place + 1:,}, and the suite has only {len(self._ids):,}")
         return self._ids[place]
 
+    def leaves_out(self, given: str | None) -> bool:
+        """Whether `given` is an item that only an earlier release of the suite had."""
+        name = self._dropped.get(_bare(given or ""))
+        if name is None or self.has(name):
+            return False
+        self.left_out.add(name)
+        return True
+
     def has(self, given: str | None) -> bool:
         return self._with_id(given) is not None
 
@@ -125,6 +135,11 @@ class Matcher:
             )
         free = (item for item in alike if self._claims.setdefault(item.id, given or "") == given)
         return next(free, alike[0]).id
+
+
+def _bare(given: str) -> str:
+    number = _RESPELT.fullmatch(given)
+    return number[1] if number else given
 
 
 def _words(text: str) -> str:

@@ -1,6 +1,6 @@
 """Items, how to prompt for them, and their grader."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, Protocol
 
 from msgspec import Struct
@@ -89,6 +89,8 @@ class Suite:
         self.source: str | None = None
         # Whether a sample takes clusters whole, because their items only make sense together.
         self.whole_clusters = False
+        # The ids of items that only earlier releases had. Answers to them are left out.
+        self.dropped_ids: Collection[str] = ()
 
     def cautions(self, system: SystemResults) -> Sequence[Notice | str]:
         """Warnings that only this suite can draw from a system's results."""

@@ -52,6 +52,8 @@ _TUPLES = {
     (1, 0): "2 106 259 261 273 429 445 470 560 579 616 750 809",
     (1, 1): "259 445 473",
 }
+# The release before had 399 tasks, and many published samples answer them all.
+_DROPPED = "83 115 117 143 164 229 249 295 396 400 407 431 438 442 461 574 582 595 640 746 783"
 _ONLY_TUPLES = ("580", "615", "791")
 
 
@@ -69,7 +71,9 @@ def build(data: Path | None, *, time_limit: float = 60.0) -> Suite:
     dataset = Dataset(data, "evalplus/mbppplus", PUBLISHED)
     rows = rows_in(dataset.files("test", named=FILES), "task_id")
     items = [_item(row, time_limit) for row in rows]
-    return dataset.recorded(MbppPlus("mbpp-plus", items, grader="code", template=TEMPLATE), 378)
+    suite = MbppPlus("mbpp-plus", items, grader="code", template=TEMPLATE)
+    suite.dropped_ids = {f"Mbpp/{number}" for number in _DROPPED.split()}
+    return dataset.recorded(suite, 378)
 
 
 def _item(row: Row, time_limit: float) -> Item:
