@@ -20,6 +20,9 @@ _PROBE = """
 import _socket, colorsys, mmap, os, resource
 own = open("own", "w")
 
+class IsolationError(Exception):
+    pass
+
 def fork():
     if os.fork() == 0:
         os._exit(0)
@@ -40,7 +43,7 @@ for name, attempt in attempts.items():
         attempt()
     except (OSError, ValueError):
         continue
-    raise RuntimeError("a program could " + name)
+    raise IsolationError("a program could " + name)
 """
 
 
@@ -50,5 +53,4 @@ def prove(run: Callable[[SandboxJob], SandboxResult]) -> None:
         probe = _PROBE.format(outside=outside.name, memory=MEMORY_BYTES, file_size=FILE_BYTES)
         outcome = run(EMPTY_JOB._replace(program=probe))
     if outcome.category != "passed":
-        cause = outcome.note.removeprefix("RuntimeError: ")
-        raise SandboxFailure(f"its self-test failed ({cause})")
+        raise SandboxFailure(f"its self-test failed ({outcome.note})")
