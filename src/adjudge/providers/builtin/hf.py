@@ -86,7 +86,7 @@ class LocalProvider(Provider):
             raise InputError(f"{model.label}: there is no folder {self.name}")
         if folder and not any(folder.glob("*config.json")):
             raise InputError(f"{model.label}: {folder} has no config.json, so it is no checkpoint")
-        checkpoint = load_checkpoint(model.label, str(folder or self.name), options)
+        checkpoint = load_checkpoint(model.label, str(folder or self.name), self._contents, options)
         self._commit = checkpoint.commit
         if not checkpoint.tokenizer.chat_template:
             # Suites then frame their prompts for a model that only continues text.

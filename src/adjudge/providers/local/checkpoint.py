@@ -2,8 +2,10 @@
 
 import inspect
 import sys
+import threading
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 import torch
 import transformers
@@ -13,6 +15,10 @@ from adjudge.core.errors import InputError, some
 from adjudge.core.invocation import setting
 from adjudge.core.text import one_line
 from adjudge.providers.local.options import Options
+
+# Systems that differ only in their prompt or sampling hold the weights once between them.
+_LOADED: WeakValueDictionary[tuple[object, ...], Any] = WeakValueDictionary()
+_LOADING = threading.Lock()
 
 
 class Checkpoint:
@@ -61,11 +67,13 @@ class Checkpoint:
             )
 
 
-def load_checkpoint(label: str, source: str, options: Options) -> Checkpoint:
+def load_checkpoint(label: str, source: str, contents: str | None, options: Options) -> Checkpoint:
+    """`contents` is the hash of the folder, where `source` is one."""
     if not sys.stderr.isatty():
         transformers.logging.disable_progress_bar()
     try:
-        return _load(label, source, options)
+        with _LOADING:
+            return _load(label, source, contents, options)
     except InputError:
         raise
     except Exception as error:
@@ -77,34 +85,38 @@ def load_checkpoint(label: str, source: str, options: Options) -> Checkpoint:
         raise InputError(f"{label}: cannot load the model: {cause}") from error
 
 
-def _load(label: str, source: str, options: Options) -> Checkpoint:
+def _load(label: str, source: str, contents: str | None, options: Options) -> Checkpoint:
     commit = None
     if not Path(source).is_dir():
         # The hub's cache names its folders by commit. Every file then comes from that one.
         commit = Path(cached_file(source, "config.json", revision=options.revision)).parent.name
     origin = {"revision": commit, "trust_remote_code": options.trust_remote_code}
     device = options.device or _best_device()
+    # Most processors emulate 16-bit arithmetic, slowly.
+    dtype = options.dtype or ("float32" if device == "cpu" else "auto")
+    key = Path(source).absolute(), contents, device, dtype, *origin.values()
+    if (network := _LOADED.get(key)) is None:
+        network = _LOADED[key] = _load_network(label, source, device, dtype=dtype, **origin)
+    # Each provider's thread has a tokenizer of its own.
+    tokenizer = transformers.AutoTokenizer.from_pretrained(source, **origin)
+    # Without its files, transformers makes a tokenizer that knows only the special tokens.
+    if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
+        raise InputError(f"{label}: the checkpoint has no tokenizer; save one into its folder")
+    return Checkpoint(label, network, tokenizer, commit)
+
+
+def _load_network(label: str, source: str, device: str, **settings: Any) -> Any:
     spread = device == "auto"
     if not spread:
         _require_device(label, device)
-    # Most processors emulate 16-bit arithmetic, slowly.
-    dtype = options.dtype or ("float32" if device == "cpu" else "auto")
     network, loading = transformers.AutoModelForCausalLM.from_pretrained(
-        source,
-        dtype=dtype,
-        device_map=device if spread else None,
-        output_loading_info=True,
-        **origin,
+        source, device_map=device if spread else None, output_loading_info=True, **settings
     )
     if missing := sorted(loading["missing_keys"]):
         raise InputError(f"{label}: the checkpoint lacks the weights {some(missing, 3)}")
     if any(name.endswith("ForMaskedLM") for name in network.config.architectures or ()):
         raise InputError(f"{label}: this model fills in blanks, and cannot continue a text")
-    tokenizer = transformers.AutoTokenizer.from_pretrained(source, **origin)
-    # Without its files, transformers makes a tokenizer that knows only the special tokens.
-    if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
-        raise InputError(f"{label}: the checkpoint has no tokenizer; save one into its folder")
-    return Checkpoint(label, network if spread else network.to(device), tokenizer, commit)
+    return network if spread else network.to(device)
 
 
 def _best_device() -> str:
