@@ -14,21 +14,25 @@ class Grader(ABC):
     """Scores attempts. A subclass needs only `grade`.
 
     It sees only attempts that ended normally; truncated and refused ones score 0 without it.
+
+    Attributes:
+        name: Names the main score. By default, the class's name.
+        axes: The names of the further scores that it gives; None if only its grades will tell.
+        takes_reader: Whether a reader model may be asked about the replies that it had to guess at.
+        never_waits: Whether `grade` returns at once, and so needs no time limit. A subclass does
+            not inherit this.
+        version: Change it whenever the same attempt could get another grade. A resumed run then
+            grades again.
+        concurrency: How many `grade` calls are worth having under way at once.
+        warnings: Shown with every result that it graded in this command.
     """
 
-    # Names the main score. By default, the class's name.
     name: str
-    # The names of the further scores that it gives; None if only its grades will tell.
     axes: Sequence[str] | None = None
-    # Whether a reader model may be asked about the replies that it had to guess at.
     takes_reader = False
-    # Whether `grade` returns at once, and so needs no time limit. A subclass must say so again.
     never_waits = False
-    # Changes whenever the same attempt could get another grade. A resumed run then grades again.
     version: str = "1"
-    # How many `grade` calls are worth having under way at once.
     concurrency: int = 1
-    # Shown with every result that it graded in this command.
     warnings: Sequence[Notice | str] = ()
 
     def __init_subclass__(cls) -> None:

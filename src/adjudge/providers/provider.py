@@ -23,8 +23,11 @@ DEFAULT_TEMPERATURE = 1.0
 class TransientError(Exception):
     """A call failed in a way that another try may mend.
 
-    `kind` is `crowded` (a rate limit), `oversized` (more tokens than a rate limit allows at once),
-    `unreachable`, `unavailable` (as behind a gateway), `timeout` or `server`.
+    Args:
+        note: What went wrong, for a person to read.
+        kind: `crowded` (a rate limit), `oversized` (more tokens than a rate limit allows at once),
+            `unreachable`, `unavailable` (as behind a gateway), `timeout` or `server`.
+        wait: The seconds that the server asked to wait, if it did.
     """
 
     def __init__(self, note: str, kind: str = "server", wait: float | None = None) -> None:
@@ -36,8 +39,13 @@ class TransientError(Exception):
 class Provider(ABC):
     """Calls a system. A subclass needs only `complete`.
 
-    Creating one checks its settings and calls nothing. `name` is the model's name without its
-    prefix, as `m` is in `openai/m`.
+    Creating one checks its settings and calls nothing.
+
+    Args:
+        model: The user's settings, kept as the attribute `model`.
+
+    Attributes:
+        name: The model's name without its prefix, as `m` is in `openai/m`.
     """
 
     # Whether calls cost nothing unless the user gives prices.
@@ -71,6 +79,7 @@ class Provider(ABC):
 
     @property
     def temperature(self) -> float:
+        """The user's temperature, or else the default."""
         return DEFAULT_TEMPERATURE if self.model.temperature is None else self.model.temperature
 
     @property
@@ -87,7 +96,12 @@ class Provider(ABC):
         return self._prices.described() if self._prices else None
 
     def priced(self, usage: Usage, cache_writes: int = 0) -> Usage:
-        """`usage` with its cost, if that can be known. `cache_writes` are among the input."""
+        """`usage` with its cost, if that can be known.
+
+        Args:
+            usage: The tokens of one reply.
+            cache_writes: How many of its input tokens were written to the server's cache.
+        """
         if usage.cost is not None or (prices := self._prices) is None:
             return usage
         if not (usage.input_tokens or usage.output_tokens):
@@ -117,7 +131,12 @@ class Provider(ABC):
         return GivenPrices(model.price_in, model.price_out, model.price_cached)
 
     def warn(self, code: str, text: str) -> None:
-        """Adds a notice to the run's result, once."""
+        """Adds a notice to the run's result, once.
+
+        Args:
+            code: Names the kind of warning.
+            text: What the user reads.
+        """
         if (notice := Notice(code, text).about(self.model.label)) not in self.notices:
             self.notices.append(notice)
 

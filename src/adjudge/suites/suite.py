@@ -15,10 +15,15 @@ from adjudge.suites.templates import default_template, fill
 
 
 class Session(Protocol):
-    """The system under test, for the length of one attempt. Every call counts toward its usage."""
+    """The system under test, for the length of one attempt. Every call counts toward its usage.
 
-    seed: int  # Differs by item and trial, and is the same for every system.
-    continues_text: bool  # True for a raw completion model, False for a chat model.
+    Attributes:
+        seed: Differs by item and trial, and is the same for every system.
+        continues_text: True for a raw completion model, False for a chat model.
+    """
+
+    seed: int
+    continues_text: bool
 
     async def ask(
         self,
@@ -29,15 +34,31 @@ class Session(Protocol):
         continuations: Sequence[str] = (),
         helper: str | None = None,
     ) -> Reply:
-        """One call, with retries. `helper` asks one of the suite's `helpers` instead."""
+        """One call, with retries.
+
+        Args:
+            messages: The conversation so far.
+            tools: The tools that the system may call.
+            stop: Strings at which the reply should end.
+            continuations: If there are any, the reply is the likeliest of them, not generated text.
+            helper: Ask this one of the suite's `helpers` instead of the system.
+        """
 
 
 class Episode(Struct, frozen=True):
-    """How an attempt ended: the reply to grade and, after several turns, the way there."""
+    """How an attempt ended.
+
+    Args:
+        reply: The reply to grade.
+        transcript: Every message, after several turns.
+        state: The environment's final state, as JSON-like values.
+        category: The kind of failure, if it failed.
+        note: Why it failed.
+    """
 
     reply: Reply
     transcript: tuple[Message, ...] = ()
-    state: Any = None  # JSON-like
+    state: Any = None
     category: str | None = None
     note: str | None = None
 
@@ -45,8 +66,15 @@ class Episode(Struct, frozen=True):
 class Suite:
     """A named set of items.
 
-    `template` is the user message, with `{input}`, `{choices}` and any tag filled in. Override
-    `messages` to build prompts in code, or `play` for an attempt of several turns.
+    Override `messages` to build prompts in code, or `play` for an attempt of several turns.
+
+    Args:
+        name: What results call it.
+        items: Its questions, each with an id of its own.
+        grader: A grader's name, a function or a `Grader`. By default it follows from the targets.
+        template: The user's message, in which `{input}`, `{choices}` and any tag are filled in.
+        system_prompt: Sent first.
+        version: Change it when the suite changes in a way that adjudge cannot see.
     """
 
     # Whether an attempt is one call. A suite that overrides `play` has to say so itself.
@@ -93,7 +121,11 @@ class Suite:
         self.dropped_ids: Collection[str] = ()
 
     def cautions(self, system: SystemResults) -> Sequence[Notice | str]:
-        """Warnings that only this suite can draw from a system's results."""
+        """Warnings that only this suite can draw from a system's results.
+
+        Args:
+            system: One system's scores and statuses.
+        """
         return []
 
     def code(self) -> list[object]:
@@ -109,9 +141,11 @@ class Suite:
         return item.input, item.choices, item.history
 
     def prompt(self, item: Item) -> str:
+        """The user's message for `item`."""
         return fill(self.template or default_template(item), item)
 
     def messages(self, item: Item) -> list[Message]:
+        """The system prompt, the item's earlier turns, and its prompt."""
         opening = [Message("system", self.system_prompt)] if self.system_prompt else []
         return [*opening, *item.history, Message("user", self.prompt(item))]
 

@@ -25,10 +25,22 @@ _SHAPE_REPLIES = ("temperature", "top_p", "max_tokens", "reasoning_effort", "ext
 class TrajectorySuite(Suite):
     """Tasks that a system does with tools, graded on the state that it leaves.
 
-    `environment(item)` makes a fresh object with `tools()` and `state()` for each attempt. An
-    attempt passes if the state equals the item's `extra["expected"]` and every invariant holds.
+    An attempt passes if the state equals the item's `extra["expected"]` and every invariant holds.
     `extra` may also hold `turns` (what the user says next), a `persona` for the model `user` to
-    play, and `faults` that replace the suite's. `max_steps` limits the calls to the system.
+    play, and `faults` that replace the suite's.
+
+    Args:
+        name: What results call it.
+        items: The tasks. An item's `input` is the user's first message.
+        environment: A class or function that takes the item, and returns a fresh object with
+            `tools()` and `state()` for each attempt.
+        invariants: Functions that return True if a rule was kept. They take any of `state`, `item`
+            and `attempt` by name.
+        faults: For each tool, the fault to inject on its first call, its second, and so on.
+        user: The model that plays personas: a name, a function or a `Model`.
+        max_steps: The most calls to the system in one attempt, over all turns.
+        system_prompt: Sent first.
+        version: Change it when the environment changes in a way that adjudge cannot see.
     """
 
     def __init__(
