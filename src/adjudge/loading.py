@@ -1,11 +1,13 @@
 """Loads results from any mix of runs, judged runs, tables and other tools' logs."""
 
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
 
+from adjudge.analysis.averages import SUITE, averaged, averaged_over, several_suites
 from adjudge.core.errors import InputError, some, unknown
 from adjudge.core.invocation import option, option_name
 from adjudge.core.notices import Notice, distinct
@@ -135,3 +137,33 @@ def load_scored(
         where = some(origins) or "the results"
         raise InputError(f"{where}: nothing was scored; every score is empty or has failed")
     return results
+
+
+def load_for_analysis(
+    *sources: Source, average: str | None, apart: str | None = None, **reading: Unpack[ReadOptions]
+) -> Results:
+    """For `score`, `compare` and `rank`: averaged over a tag, or with a hint if they could be.
+
+    A run of several suites is averaged over them by default.
+    """
+    results = load_scored(*sources, apart=apart or average, **reading)
+    if average is None and apart is None and _are_runs_of_several_suites(results):
+        average = SUITE
+    if average is not None:
+        return averaged(results, average)
+    return Results(results.systems, results.notices + several_suites(results))
+
+
+def _are_runs_of_several_suites(results: Results) -> bool:
+    suites = Counter(source for source, _ in {(s.source, s.suite) for s in results.systems})
+    return all(number > 1 and run_folder(source) for source, number in suites.items())
+
+
+def load_prior(
+    source: Source | None, of: Results, apart: str | None = None, **reading: Unpack[ReadOptions]
+) -> Results | None:
+    """Earlier results, whose items and systems go by the same names as those that they inform."""
+    if source is None:
+        return None
+    average = averaged_over(of)
+    return averaged(load_scored(source, apart=apart or average, **reading), average)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from msgspec import field, structs
@@ -15,7 +15,7 @@ from adjudge.analysis.paired_tests import NothingShared
 from adjudge.analysis.pairing import Pairing, apart, pair
 from adjudge.analysis.reading_doubt import with_reading_doubt
 from adjudge.analysis.scores import Scoreboard, SystemScore, parse_over, score_results
-from adjudge.analysis.slicing import paired_slices, unpaired_slices
+from adjudge.analysis.slicing import for_slices, paired_slices, unpaired_slices
 from adjudge.core.errors import InputError
 from adjudge.core.estimates import Over
 from adjudge.core.invocation import option
@@ -113,6 +113,7 @@ def compare_results(
     return Compared(
         systems=board.systems,
         by=by,
+        average=board.average,
         comparison=overall[0] if len(others) == 1 and overall else None,
         comparisons=overall if len(others) > 1 else [],
         notices=distinct(notices),
@@ -165,6 +166,10 @@ class _Duel:
 
 
 def _slices(duels: list[_Duel], tag: str) -> list[Contrast]:
+    duels = [
+        replace(d, baseline=for_slices(d.baseline, tag), candidate=for_slices(d.candidate, tag))
+        for d in duels
+    ]
     parts = [(duel, *named) for duel in duels for named in duel.slices(tag).items()]
     sliced = []
     for duel, name, part in parts:

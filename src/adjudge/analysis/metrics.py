@@ -11,6 +11,7 @@ from typing import Literal
 import numpy as np
 from msgspec import Struct, structs
 
+from adjudge.analysis.averages import check_not_stopped
 from adjudge.analysis.bayes_categories import PASS_ROUNDING, categories_of
 from adjudge.analysis.class_labels import Labelled, class_score, labelled
 from adjudge.analysis.metric_names import Metric, parse_metric
@@ -23,11 +24,13 @@ from adjudge.core.outcomes import Outcome
 from adjudge.core.results import Scale, SystemResults
 from adjudge.core.text import count
 from adjudge.stats.anytime import sequential_mean
+from adjudge.stats.averages import estimate_average
 from adjudge.stats.classes import ClassScore
 from adjudge.stats.intervals import estimate_mean
 from adjudge.stats.passes import item_passes
 from adjudge.stats.pooling import pooled_means
 from adjudge.stats.posterior import ItemPosteriors, item_posteriors
+from adjudge.stats.strata import Strata
 from adjudge.stats.trials import Flags, Floats, Integers, ItemError, ItemScores, Trials, item_means
 from adjudge.stats.units import Units, numbered, units_of
 from adjudge.stats.voting import item_majorities
@@ -48,6 +51,7 @@ class Measured:
     """`scores` are in [0, 1] and in the order of `items`; `scale` is what they are shown on.
 
     A metric of classes is no mean of items: it is `by_class`, and `scores` then holds accuracies.
+    For a macro average, `groups` numbers each item's group, and is -1 where the score cannot apply.
     """
 
     system: SystemResults
@@ -57,6 +61,7 @@ class Measured:
     posteriors: ItemPosteriors | None = None
     by_class: ClassScore | None = None
     labelled: Labelled | None = None
+    groups: Integers | None = None
 
     def values(self) -> dict[str, float]:
         """The value of each item that has one, as shown."""
@@ -67,11 +72,30 @@ class Measured:
         return self.scale.from_unit(value) if self.scale else value
 
     def is_scored(self) -> bool:
-        return self.by_class.is_defined() if self.by_class else bool(self.scores.present().any())
+        if self.by_class:
+            return self.by_class.is_defined()
+        present = self.scores.present()
+        return bool(present.any()) and not self.lacks(present)
+
+    def lacks(self, scored: Flags) -> list[str]:
+        """The groups of an average that have none of the `scored` items."""
+        average = self.system.average
+        if average is None or self.groups is None:
+            return []
+        empty = np.setdiff1d(self.groups[self.groups >= 0], self.groups[scored])
+        return [*average.lacks, *(average.groups[group] for group in empty.tolist())]
+
+    def groups_of(self, scored: Flags) -> Integers | None:
+        """The groups of the `scored` items, if there are several to average."""
+        if self.groups is None or self.lacks(scored) or not np.ptp(self.groups[scored]):
+            return None
+        return self.groups[scored]
 
     def value(self) -> float:
         if self.by_class:
             return self.by_class.value
+        if self.groups is not None and (strata := self.strata()):
+            return self.shown(strata.mean(self.scores.values[self.scores.present()]))
         return self.shown(float(np.nanmean(self.scores.values)))
 
     def clusters(self, only: Flags | None = None) -> Integers | None:
@@ -83,6 +107,13 @@ class Measured:
         present = self.scores.present()
         return self.scores.take(present), units_of(self.clusters(), present)
 
+    def strata(self) -> Strata | None:
+        """Those of the `sample`, if it has several groups to average."""
+        present = self.scores.present()
+        if not present.any() or (groups := self.groups_of(present)) is None:
+            return None
+        return Strata.of(groups, units_of(self.clusters(), present))
+
     @cached_property
     def _clusters(self) -> Integers | None:
         if set(map(attrgetter("cluster"), self.system.items.values())) <= {None}:
@@ -93,12 +124,16 @@ class Measured:
     def estimate(self, over: Over = "similar-items", level: float = 0.95) -> Estimate:
         """Valid at any time if the run chose when to stop. Bayes@N is always of these items."""
         if not self.is_scored():
-            raise InputError(f"nothing was scored for {self.system.name!r}")
+            lacks = self.lacks(self.scores.present())
+            where = f" on {some(lacks)}, so it has no average" if lacks else ""
+            raise InputError(f"nothing was scored for {self.system.name!r}{where}")
         if self.posteriors:
-            return self.posteriors.estimate(level)
+            return self.posteriors.estimate(level, groups=self.groups)
         if self.by_class:
             return self.by_class.estimate(self.clusters(), level)
-        if self.system.stopping_order is None:
+        if strata := self.strata():
+            unit = estimate_average(self.sample()[0], strata, over, level)
+        elif self.system.stopping_order is None:
             unit = estimate_mean(self.scores, over, clusters=self.clusters(), level=level)
         else:
             values, largest = self.scores.values, self.system.largest_cluster
@@ -118,7 +153,8 @@ def measure(
     """`metric` on `items` (by default all, in the order drawn), for the score or a rubric `axis`.
 
     Failed and pending attempts, and those that lack the axis, are gaps unless told what to `assume`
-    of them. Those to which the axis does not apply are always gaps.
+    of them. Those to which the axis does not apply are always gaps. If the system is `averaged`,
+    the groups that `items` lie in weigh the same, in every metric but those of classes.
     """
     metric = parse_metric(metric)
     if axis is not None and axis not in (known := system.outcomes.axes):
@@ -126,17 +162,9 @@ def measure(
     chosen = in_drawn_order(system, item_ids(system)) if items is None else items
     attempts = _Attempts(system, chosen, axis, assume)
     try:
-        if metric.kind == "mean":
-            means = pooled_means if system.outcomes.has_category(GAME).any() else item_means
-            return Measured(system, chosen, means(attempts.scores()), system.scale)
-        if metric.kind == "bayes":
-            return _bayes(attempts, metric)
-        passed = attempts.passes(metric)
         if metric.kind == "classes":
-            return _by_class(attempts, passed, metric)
-        if metric.kind == "vote":
-            return Measured(system, chosen, _majorities(attempts, passed, metric), None)
-        return Measured(system, chosen, item_passes(passed, metric.k, metric.rule), None)
+            return _by_class(attempts, attempts.passes(metric), metric)
+        return replace(_by_item(attempts, metric), groups=attempts.groups)
     except ItemError as error:
         which = some(chosen[position] for position in error.positions)
         raise InputError(
@@ -189,6 +217,17 @@ class _Attempts:
         return missing
 
     @cached_property
+    def groups(self) -> Integers | None:
+        """For an average: each item's group, or -1 if the score does not apply to the item."""
+        if (average := self.system.average) is None:
+            return None
+        check_not_stopped(self.system)
+        _, position, scores = self._made
+        applies = self.missing + np.bincount(position[scores >= 0], minlength=len(self.items)) > 0
+        groups = np.fromiter(map(average.of_item.get, self.items, repeat(-1)), np.int64)
+        return np.where(applies, groups, -1)
+
+    @cached_property
     def _counted(self) -> tuple[Integers, Trials]:
         """The trials that count, each with its row among the outcomes, or -1 if it is assumed."""
         rows, position, scores = self._made
@@ -237,6 +276,30 @@ class _Attempts:
             raise ItemError(cause, too_few)
         kept = ~short[trials.item]
         return Trials(trials.values[kept], trials.item[kept], trials.items)
+
+
+def _by_item(attempts: _Attempts, metric: Metric) -> Measured:
+    system, items = attempts.system, attempts.items
+    if metric.kind == "mean":
+        return Measured(system, items, _means(attempts), system.scale)
+    if metric.kind == "bayes":
+        return _bayes(attempts, metric)
+    passed = attempts.passes(metric)
+    if metric.kind == "vote":
+        return Measured(system, items, _majorities(attempts, passed, metric), None)
+    return Measured(system, items, item_passes(passed, metric.k, metric.rule), None)
+
+
+def _means(attempts: _Attempts) -> ItemScores:
+    """Games are pooled as published: over all items, or within each group of an average."""
+    outcomes, groups = attempts.system.outcomes, attempts.groups
+    if not (is_game := outcomes.has_category(GAME)).any():
+        return item_means(attempts.scores())
+    if groups is None:
+        return pooled_means(attempts.scores(), [np.ones(len(attempts.items), np.bool_)])
+    rows, position = outcomes.rows_of(attempts.items)
+    with_games = np.unique(groups[position[is_game[rows]]])
+    return pooled_means(attempts.scores(), [groups == group for group in with_games])
 
 
 def _majorities(attempts: _Attempts, passed: Trials, metric: Metric) -> ItemScores:

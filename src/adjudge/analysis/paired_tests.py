@@ -7,9 +7,10 @@ from functools import cached_property
 from msgspec import structs
 
 from adjudge.analysis.metrics import Measured, stretched, width_of
-from adjudge.core.errors import InputError
+from adjudge.core.errors import InputError, some
 from adjudge.core.estimates import Estimate, Over
 from adjudge.stats.anytime import sequential_difference, sequential_mean
+from adjudge.stats.averages import averaged_pair
 from adjudge.stats.classes import ClassScore
 from adjudge.stats.estimate import Comparison, Posterior, rough_to_settle
 from adjudge.stats.paired import Pair, paired
@@ -54,10 +55,18 @@ class PairedScores:
     @cached_property
     def _pair(self) -> Pair:
         check_scales((self.baseline, self.candidate))
-        if not self._shared().any():
-            names = f"{self.baseline.system.name!r} and {self.candidate.system.name!r}"
+        shared = self._shared()
+        names = f"{self.baseline.system.name!r} and {self.candidate.system.name!r}"
+        if lacks := dict.fromkeys(self.baseline.lacks(shared) + self.candidate.lacks(shared)):
+            raise NothingShared(
+                f"the averages of {names} cannot be compared: no item of {some(lacks)} has a "
+                "score for both"
+            )
+        if not shared.any():
             raise NothingShared(f"no item has a score for both {names}")
-        return paired(self.baseline.scores, self.candidate.scores, self.clusters())
+        both = paired(self.baseline.scores, self.candidate.scores, self.clusters())
+        groups = self.baseline.groups_of(shared)
+        return both if groups is None else averaged_pair(both, groups)
 
     def clusters(self) -> Integers | None:
         return clusters_of((self.baseline, self.candidate))
@@ -66,8 +75,9 @@ class PairedScores:
         """Each system's score on the items that both have one for."""
         if scores := self._class_scores():
             return scores[0].value, scores[1].value
-        first, second = self._pair.baseline.values.mean(), self._pair.candidate.values.mean()
-        return self.baseline.shown(float(first)), self.candidate.shown(float(second))
+        both = self._pair
+        first, second = both.mean(both.baseline.values), both.mean(both.candidate.values)
+        return self.baseline.shown(first), self.candidate.shown(second)
 
     def comparison(self, over: Over, level: float, tests: int) -> Comparison:
         """On the metric's scale. As one of several `tests` it may yet lose its verdict."""
@@ -135,7 +145,8 @@ class PairedScores:
         first, second = self.baseline.posteriors, self.candidate.posteriors
         if first is None or second is None:
             return None
-        return first.estimate(level, self._shared()), second.estimate(level, self._shared())
+        shared, groups = self._shared(), self.baseline.groups
+        return first.estimate(level, shared, groups), second.estimate(level, shared, groups)
 
     def _at_any_time(self, fixed: Comparison, level: float) -> Comparison:
         """`fixed`, with the interval and test that hold wherever the run chose to stop."""

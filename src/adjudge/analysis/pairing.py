@@ -131,6 +131,7 @@ def pair(baseline: SystemResults, candidate: SystemResults) -> Pairing:
             f"weeks of traffic, `compare` and a plan's suite take {option('unpaired')}"
         )
 
+    check_groups(baseline, candidate, pairing)
     if (kept := len(pairing.baseline)) < max(len(first), len(second)):
         notices.append(
             Notice(
@@ -143,6 +144,24 @@ def pair(baseline: SystemResults, candidate: SystemResults) -> Pairing:
             )
         )
     return pairing
+
+
+def check_groups(baseline: SystemResults, candidate: SystemResults, pairing: Pairing) -> None:
+    """Averages are compared only if each item is in one group for both, and no group is lost."""
+    ours, theirs = baseline.average, candidate.average
+    if ours is None or theirs is None or ours.lacks or theirs.lacks:
+        return
+    names = f"{baseline.name!r} and {candidate.name!r}"
+    pairs = pairing.partners().items()
+    if moved := [a for a, b in pairs if ours.of_item.get(a) != theirs.of_item.get(b)]:
+        raise InputError(f"{names} disagree on the {ours.tag} of some items ({some(moved)})")
+    own = {ours.of_item[item] for item in baseline.items if item in ours.of_item}
+    if lost := own.difference(map(ours.of_item.get, pairing.baseline)):
+        listed = some(ours.groups[group] for group in sorted(lost))
+        raise InputError(
+            f"the averages of {names} cannot be compared: they have no item in common in the "
+            f"{ours.tag} {listed}"
+        )
 
 
 def apart(baseline: SystemResults, candidate: SystemResults) -> Pairing:

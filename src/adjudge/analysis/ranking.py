@@ -7,13 +7,14 @@ from itertools import combinations
 import numpy as np
 from msgspec import Struct, field
 
+from adjudge.analysis.averages import MISSING_GROUPS
 from adjudge.analysis.caveats import fairness_notices
 from adjudge.analysis.contrasts import Contrast, contrast
 from adjudge.analysis.convergence import Settling, convergence
 from adjudge.analysis.metric_names import Metric, Weights, parse_one_metric
 from adjudge.analysis.metrics import Measured, in_drawn_order, measure
 from adjudge.analysis.paired_tests import NothingShared, PairedScores, check_scales, clusters_of
-from adjudge.analysis.pairing import Pairing, counted_ids, pair
+from adjudge.analysis.pairing import Pairing, check_groups, counted_ids, pair
 from adjudge.analysis.reading_doubt import with_reading_doubt
 from adjudge.analysis.reply_quality import doubtful_on
 from adjudge.analysis.scores import Scoreboard, parse_over, score_results
@@ -23,20 +24,25 @@ from adjudge.core.invocation import option
 from adjudge.core.notices import Notice, distinct
 from adjudge.core.results import Results, SystemResults, has_failed_judge
 from adjudge.core.summary import Exit
-from adjudge.stats.ranks import lead_bounds, rank_ranges, ranks_of
+from adjudge.stats.ranks import beaten, lead_bounds, rank_ranges, ranks_of
 
 # Beyond this many systems, pairs are too many to test one by one.
 _MOST_TESTED = 40
 
 
 class Ranked(Struct, frozen=True):
-    """`rank_low` is the best rank that the data allow, and `rank_high` the worst."""
+    """`rank_low` is the best rank that the data allow, and `rank_high` the worst.
+
+    `beats` names the systems that it is shown to be ahead of, best first. Two systems differ if
+    either is in the other's list; all these verdicts hold at once.
+    """
 
     name: str
     rank: int
     rank_low: int
     rank_high: int
     score: Estimate
+    beats: tuple[str, ...] = ()
 
 
 class Ranking(Scoreboard, kw_only=True):
@@ -70,24 +76,30 @@ def rank_results(
     ]
     if not systems:
         if board.exit_status != Exit.INCOMPLETE:
-            raise InputError("nothing was scored, so there is nothing to rank")
+            lacking = [notice.text for notice in board.notices if notice.code == MISSING_GROUPS]
+            raise InputError(
+                f"there is nothing to rank: {some(lacking, 2) or 'nothing was scored'}"
+            )
         return Ranking(
             systems=board.systems, ranking=[], metric=chosen.name, items=0, notices=board.notices
         )
     if with_convergence and len(systems) < 2:
         raise InputError(f"{option('convergence')} needs at least two systems")
+    if with_convergence and board.average:
+        raise InputError(f"{option('convergence')} is not available with {option('average')}")
     items, notices = _shared_items(systems)
     entries = [_entry(system, ids, chosen) for system, ids in zip(systems, items, strict=True)]
     scores = [entry.seen.estimate(question) for entry in entries]
     ranks = ranks_of([score.value for score in scores])
     order = sorted(range(len(systems)), key=ranks.__getitem__)
     doubts = _doubts([entries[at] for at in order], question)
-    ranges = rank_ranges(len(systems), dict(zip(combinations(order, 2), doubts, strict=True)))
+    behind = beaten(len(systems), dict(zip(combinations(order, 2), doubts, strict=True)))
     if has_failed_judge(systems):
         notices.append(
             Notice("judge-failed", "the judge failed validation, so its scores rule out no rank")
         )
-        ranges = [(1, len(systems))] * len(systems)
+        behind = [[] for _ in systems]
+    ranges = rank_ranges(behind)
     if unranked := [score.name for score in board.systems if chosen.name not in score.metrics]:
         notices.append(
             Notice(
@@ -102,8 +114,18 @@ def rank_results(
         notices += doubted.notices[-1:] if doubted else []
     return Ranking(
         systems=board.systems,
+        average=board.average,
         doubted=doubted,
-        ranking=[Ranked(systems[at].name, ranks[at], *ranges[at], scores[at]) for at in order],
+        ranking=[
+            Ranked(
+                systems[at].name,
+                ranks[at],
+                *ranges[at],
+                scores[at],
+                tuple(systems[other].name for other in behind[at]),
+            )
+            for at in order
+        ],
         metric=chosen.name,
         items=len(items[0]),
         convergence=convergence(systems, items, chosen) if with_convergence else [],
@@ -141,7 +163,10 @@ def _doubts(entries: list[_Entry], over: Over) -> list[float]:
     """The p-value of the lead in each of the `combinations` of two of `entries`, best first."""
     seen = [entry.seen for entry in entries]
     flips_signs = over == "similar-items" and not any(
-        found.posteriors or found.by_class or found.system.stopping_order is not None
+        found.posteriors
+        or found.by_class
+        or found.system.average
+        or found.system.stopping_order is not None
         for found in seen
     )
     if len(entries) <= _MOST_TESTED or not flips_signs:
@@ -180,6 +205,7 @@ def _shared_items(systems: list[SystemResults]) -> tuple[list[Sequence[str]], li
                 renamed[system.name] = theirs
     if not shared:
         raise InputError("no item is shared by all the systems, so they cannot be ranked")
+    check_groups(first, first, Pairing(list(shared), list(shared)))
     notices = []
     if renamed:
         notices.append(

@@ -22,7 +22,7 @@ from adjudge.analysis.metric_names import (
 from adjudge.analysis.metrics import Allowed, Measured, allowed, in_drawn_order, measure
 from adjudge.analysis.pooled_scores import pooled_over_parts
 from adjudge.analysis.reply_quality import is_guessed, mostly_blank
-from adjudge.analysis.slicing import check_tag, slices
+from adjudge.analysis.slicing import check_tag, for_slices, slices
 from adjudge.analysis.usage import Spending, spending
 from adjudge.core.attempts import Status
 from adjudge.core.errors import InputError, unknown
@@ -35,6 +35,7 @@ from adjudge.core.predictions import CLASS_SCORERS
 from adjudge.core.results import Results, Scale, SystemResults
 from adjudge.core.summary import Exit, Summary
 from adjudge.core.text import count
+from adjudge.stats.averages import average_trial_share
 from adjudge.stats.estimate import checked_over
 from adjudge.stats.intervals import trial_share
 from adjudge.stats.paired import one_trial_notice
@@ -64,7 +65,8 @@ class SystemScore(Struct, kw_only=True):
     `guessed` counts the attempts whose answer the grader had to guess. `axes` are the named scores
     beside the main one; `not_applicable` and `missing` count, for each, the replies to which it
     does not apply and those that lack it, and `judges` holds the standing of any that a judge gave.
-    `scorer` is the main score's name. `classes` is filled for a classifier.
+    `scorer` is the main score's name. `classes` is filled for a classifier. `lacks` lists the
+    groups for want of which it has no average.
     """
 
     name: str
@@ -89,17 +91,26 @@ class SystemScore(Struct, kw_only=True):
     judges: dict[str, JudgeStanding] = {}
     classes: list[ClassRow] = []
     usage: Spending | None = None
+    lacks: list[str] = []
 
     @property
     def unscored(self) -> int:
         return self.status["error"] + self.pending
 
 
+class AveragedOver(Struct, frozen=True):
+    """The values of a tag that weigh the same in each score."""
+
+    tag: str
+    groups: list[str]
+
+
 class Scoreboard(Summary, kw_only=True):
-    """`by` is the tag that `slices` are of."""
+    """`by` is the tag that `slices` are of. `average` is set if the scores are macro averages."""
 
     systems: list[SystemScore]
     by: str | None = None
+    average: AveragedOver | None = None
 
     @property
     def exit_status(self) -> int:
@@ -159,7 +170,14 @@ def score_results(
     curves = curves_of(results.systems, chosen, along, threshold, by, question, notices)
     for system, curve in zip(systems, curves, strict=True):
         system.curve = curve
-    return Scoreboard(systems=systems, by=by, notices=distinct(notices))
+    return Scoreboard(
+        systems=systems, by=by, average=_averaged_over(results), notices=distinct(notices)
+    )
+
+
+def _averaged_over(results: Results) -> AveragedOver | None:
+    found = next((system.average for system in results.systems if system.average), None)
+    return AveragedOver(found.tag, list(found.groups)) if found else None
 
 
 def parse_over(over: str) -> Over:
@@ -186,12 +204,15 @@ def _score(
         scale=system.scale,
         guessed=int(is_guessed(system.outcomes).sum()),
         scorer=system.scorer,
+        lacks=list(system.average.lacks) if system.average else [],
         usage=spending(system.name, system.outcomes, system.open_ended),
     )
     if blank := mostly_blank(system):
         notices.append(blank)
     for metric in metrics:
         measured = measure(system, metric)
+        if score.lacks and metric.kind != "classes":
+            continue
         if score.unscored:
             score.allowed[metric.name] = allowed(system, metric)
         if not measured.is_scored():
@@ -221,7 +242,10 @@ def _score(
             )
         score.clusters = len(units.sizes) if units.clustered else None
         if metric.kind == "mean":
-            score.trial_share = trial_share(scored, units)
+            strata = measured.strata()
+            score.trial_share = (
+                average_trial_share(scored, strata) if strata else trial_share(scored, units)
+            )
     if system.scorer in CLASS_SCORERS or any(metric.kind == "classes" for metric in metrics):
         _add_classes(score, system, over, notices)
     if apart := int((system.outcomes.scores() == NOT_APPLICABLE).sum()):
@@ -230,7 +254,8 @@ def _score(
         _add_axis(score, system, axis, over, notices)
     if by is not None:
         score.slices = [
-            _slice(system, name, items, metrics, over) for name, items in slices(system, by).items()
+            _slice(for_slices(system, by), name, items, metrics, over)
+            for name, items in slices(system, by).items()
         ]
     if score.unscored:
         notices.append(
@@ -264,6 +289,9 @@ def _class_notices(measured: Measured, metric: Metric, over: Over) -> Iterator[N
     if measured.system.stopping_order is not None:
         text = f"the interval of {metric.name} does not allow for the run's having stopped early"
         yield Notice("stopped-early", text)
+    if average := measured.system.average:
+        text = f"{metric.name} is taken over all the items together, not averaged by {average.tag}"
+        yield Notice("not-averaged", text)
     if over == "these-items":
         yield Notice("similar-items-only", f"the interval of {metric.name} is for similar items")
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from adjudge.analysis.pairing import Pairing, info_of, item_ids
@@ -15,7 +15,7 @@ UNTAGGED = "(none)"
 
 def slices(system: SystemResults, tag: str) -> dict[str, list[str]]:
     """Item ids by the tag's value, in natural order."""
-    return _grouped((item, _value(info_of(system, item), tag)) for item in item_ids(system))
+    return _grouped((item, value_of(info_of(system, item), tag)) for item in item_ids(system))
 
 
 def paired_slices(
@@ -24,7 +24,7 @@ def paired_slices(
     """The pairs by the tag's value, which either system may supply."""
     other = pairing.partners()
     groups = _grouped(
-        (one, _value(info_of(baseline, one), tag) or _value(info_of(candidate, two), tag))
+        (one, value_of(info_of(baseline, one), tag) or value_of(info_of(candidate, two), tag))
         for one, two in other.items()
     )
     return {value: Pairing(ids, [other[item] for item in ids]) for value, ids in groups.items()}
@@ -47,29 +47,37 @@ def restricted(systems: Sequence[SystemResults], only: Mapping[str, str]) -> lis
         if not any(str(value) in group for group in groups):
             raise unknown(tag, str(value), {name: None for group in groups for name in group})
         kept = [set(group.get(str(value), ())) for group in groups]
-        systems = [
-            replace(
-                system,
-                outcomes=system.outcomes.only(filter(items.__contains__, system.outcomes)),
-                items={item: info for item, info in system.items.items() if item in items},
-                pending={item: left for item, left in system.pending.items() if item in items},
-            )
-            for system, items in zip(systems, kept, strict=True)
-        ]
+        systems = list(map(on_items, systems, kept))
     return list(systems)
 
 
-def check_tag(systems: Iterable[SystemResults], tag: str) -> None:
-    known: set[str] = set()
-    for system in systems:
-        for info in system.items.values():
-            if _value(info, tag):
-                return
-            known.update(info.tags)
-    raise unknown("tag", tag, sorted(known))
+def on_items(system: SystemResults, items: Container[str]) -> SystemResults:
+    return replace(
+        system,
+        outcomes=system.outcomes.only(filter(items.__contains__, system.outcomes)),
+        items={item: info for item, info in system.items.items() if item in items},
+        pending={item: left for item, left in system.pending.items() if item in items},
+    )
 
 
-def _value(info: ItemInfo, tag: str) -> str | None:
+def for_slices(system: SystemResults, tag: str) -> SystemResults:
+    """Within one of the groups that are averaged there is nothing to average."""
+    if system.average and folded(system.average.tag) == folded(tag):
+        return replace(system, average=None)
+    return system
+
+
+def has_tag(systems: Iterable[SystemResults], tag: str) -> bool:
+    return any(value_of(info, tag) for system in systems for info in system.items.values())
+
+
+def check_tag(systems: Sequence[SystemResults], tag: str) -> None:
+    if not has_tag(systems, tag):
+        known = {name for system in systems for info in system.items.values() for name in info.tags}
+        raise unknown("tag", tag, sorted(known))
+
+
+def value_of(info: ItemInfo, tag: str) -> str | None:
     if tag in info.tags:
         return info.tags[tag]
     wanted = folded(tag)  # Tags keep the spelling of a table's header, which may be in any case.

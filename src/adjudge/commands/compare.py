@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Unpack
 
+from adjudge.analysis.averages import default_slices
 from adjudge.analysis.comparisons import Compared, compare_results
 from adjudge.analysis.metric_names import Weights
 from adjudge.analysis.totals import compare_totals, parse_total
@@ -10,7 +11,7 @@ from adjudge.commands.common import command
 from adjudge.core.errors import InputError, some
 from adjudge.core.invocation import option
 from adjudge.importers.options import ReadOptions, Source
-from adjudge.loading import load_scored
+from adjudge.loading import load_for_analysis, load_prior
 from adjudge.reporting.views.comparisons import compared
 
 
@@ -26,6 +27,7 @@ def compare(
     prior: Source | None = None,
     bootstrap: bool = False,
     unpaired: bool = False,
+    average: str | None = None,
     **reading: Unpack[ReadOptions],
 ) -> Compared:
     """Whether a candidate is better than a baseline, item by item, overall and `by` a tag.
@@ -46,11 +48,12 @@ def compare(
             weights,
             prior,
             bootstrap,
+            average,
         )
         if len(totals) < len(results) or any(options) or any(reading.values()):
             raise InputError("a total can only be compared with another, and only on the mean")
         return compare_totals(totals, baseline, candidate)
-    loaded = load_scored(*results, **reading)
+    loaded = load_for_analysis(*results, average=average, **reading)
     names = [system.name for system in loaded.systems]
     if len(names) < 2:
         raise InputError(f"compare needs two systems, and found only {some(names) or 'none'}")
@@ -64,10 +67,10 @@ def compare(
         baseline=baseline,
         candidate=candidate,
         metric=metric,
-        by=by,
+        by=default_slices(loaded, by),
         over=over,
         weights=weights,
-        prior=None if prior is None else load_scored(prior, **reading),
+        prior=load_prior(prior, loaded, **reading),
         bootstrap=bootstrap,
         unpaired=unpaired,
     )

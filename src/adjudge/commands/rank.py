@@ -9,7 +9,7 @@ from adjudge.core.errors import InputError
 from adjudge.importers.options import ReadOptions, Source
 from adjudge.judging.vote_ranking import VoteRanking, rank_votes
 from adjudge.judging.votes import load_votes
-from adjudge.loading import load_scored
+from adjudge.loading import load_for_analysis, load_prior
 from adjudge.reporting.views.ranking import ranking
 from adjudge.reporting.views.votes import vote_ranking
 
@@ -22,6 +22,7 @@ def rank(
     weights: Weights | None = None,
     prior: Source | None = None,
     convergence: bool = False,
+    average: str | None = None,
     **reading: Unpack[ReadOptions],
 ) -> Ranking | VoteRanking:
     """Systems in order of `metric` (by default the mean), each with the ranks it could hold.
@@ -30,14 +31,15 @@ def rank(
     votes may stand in for results, and are ranked by their Bradley-Terry strength.
     """
     if (votes := load_votes(results, reading.get("columns"))) is not None:
-        if metric or weights or prior is not None or convergence or over != "similar-items":
+        if any((metric, weights, prior is not None, convergence, average, over != "similar-items")):
             raise InputError("pairwise votes are ranked by Bradley-Terry, with no other metric")
         return rank_votes(votes)
+    loaded = load_for_analysis(*results, average=average, **reading)
     return rank_results(
-        load_scored(*results, **reading),
+        loaded,
         metric=metric,
         over=over,
         weights=weights,
-        prior=None if prior is None else load_scored(prior, **reading),
+        prior=load_prior(prior, loaded, **reading),
         with_convergence=convergence,
     )

@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from typing import Unpack
 
+from adjudge.analysis.averages import default_slices
 from adjudge.analysis.metric_names import Weights
 from adjudge.analysis.scores import Scoreboard, score_results
 from adjudge.commands.common import command
+from adjudge.core.errors import InputError
+from adjudge.core.invocation import option
 from adjudge.importers.options import ReadOptions, Source
-from adjudge.loading import load_scored
+from adjudge.loading import load_for_analysis, load_prior
 from adjudge.reporting.views.scores import scores_and_usage
 
 
@@ -21,6 +24,7 @@ def score(
     prior: Source | None = None,
     along: str | None = None,
     threshold: float | None = None,
+    average: str | None = None,
     **reading: Unpack[ReadOptions],
 ) -> Scoreboard:
     """Each system's `metrics` with their intervals, overall and `by` a tag.
@@ -29,13 +33,16 @@ def score(
     and `prior` (earlier results on the same items) add Bayes@N. `along` is a numeric tag to follow
     the first metric along, and `threshold` the score that its curve should meet.
     """
+    if along and average:
+        raise InputError(f"give {option('along')} or {option('average')}, not both")
+    loaded = load_for_analysis(*results, average=average, apart=along, **reading)
     return score_results(
-        load_scored(*results, apart=along, **reading),
+        loaded,
         metrics=metrics,
-        by=by,
+        by=default_slices(loaded, by),
         over=over,
         along=along,
         threshold=threshold,
         weights=weights,
-        prior=None if prior is None else load_scored(prior, apart=along, **reading),
+        prior=load_prior(prior, loaded, apart=along, **reading),
     )

@@ -15,6 +15,7 @@ from adjudge.core.items import Item
 from adjudge.core.judge_standing import JudgeStanding
 from adjudge.core.notices import Notice
 from adjudge.core.outcomes import NOT_APPLICABLE, STATUS_CODES, Outcome, Outcomes
+from adjudge.core.races import RaceOutcome
 
 _LONGEST_CLASS = 200
 
@@ -57,6 +58,24 @@ class Scale(Struct, frozen=True):
         return self.low + share * (self.high - self.low)
 
 
+@dataclass(frozen=True)
+class Joined:
+    """Several suites as one: the tag that names an item's suite, and whether its id does too."""
+
+    tag: str
+    prefixed: bool
+
+
+@dataclass(frozen=True)
+class Average:
+    """The values of `tag` that weigh the same in a score. A system that `lacks` any has none."""
+
+    tag: str
+    groups: tuple[str, ...]
+    lacks: tuple[str, ...]
+    of_item: dict[str, int]  # By item id: the place of its value in `groups`.
+
+
 @dataclass
 class SystemResults:
     """One system on one suite.
@@ -95,9 +114,16 @@ class SystemResults:
     # By item id: how often it raised an exception there before it was asked again.
     earlier_failures: dict[str, int] = field(default_factory=dict)
     axis_judges: dict[str, JudgeStanding] = field(default_factory=dict)  # Of named scores.
+    race: RaceOutcome | None = None  # The race that it ran in.
+    joined: Joined | None = None  # Set by `join_suites`.
+    average: Average | None = None  # Set by `averaged`.
 
     def __post_init__(self) -> None:
         self.base_name = self.base_name or self.name
+
+    @property
+    def won_race(self) -> bool:
+        return self.race is not None and self.race.best == self.base_name
 
     def set_outcomes(self, outcomes: Outcomes) -> None:
         """Sets those that wait for a judge apart from the others."""

@@ -1,55 +1,15 @@
-"""Joins the tasks of one system, and tells systems of one name apart."""
+"""Tells systems of one name apart."""
 
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from msgspec import structs
-
 from adjudge.core.notices import Notice
-from adjudge.core.outcomes import Outcomes
-from adjudge.core.results import ItemInfo, ItemText, SystemResults
+from adjudge.core.suite_parts import join_suites as join_suites
 from adjudge.files.table_reader import folded
 from adjudge.importers.logs.log import name_from
-
-
-def join_suites(parts: Sequence[SystemResults], tag: str, prefixed: bool) -> SystemResults:
-    """One system with every part's items, tagged by their suite, and named by it if `prefixed`."""
-    prefixes = [(f"{part.suite or 'none'}/" if prefixed else "", part) for part in parts]
-    joined = replace(
-        parts[0],
-        suite=None,
-        outcomes=Outcomes.joined([(prefix, part.outcomes) for prefix, part in prefixes]),
-        open_ended=Outcomes.joined([(prefix, part.open_ended) for prefix, part in prefixes]),
-        items={},
-        pending={},
-        not_attempted=0,
-    )
-    homes: dict[str, tuple[SystemResults, str]] = {}
-    for prefix, part in prefixes:
-        suite = part.suite or "none"
-        tagged: dict[int, ItemInfo] = {}
-        for item, info in part.items.items():
-            if id(info) not in tagged:
-                cluster = info.cluster and prefix + info.cluster
-                tags = {**info.tags, tag: suite}
-                tagged[id(info)] = structs.replace(info, cluster=cluster, tags=tags)
-            joined.items[prefix + item] = tagged[id(info)]
-            homes[prefix + item] = part, item
-        joined.pending |= {prefix + item: left for item, left in part.pending.items()}
-        joined.not_attempted += part.not_attempted
-        joined.settings = part.settings | joined.settings
-        joined.judge = joined.judge or part.judge  # One judged part makes the whole so.
-        joined.axis_judges = part.axis_judges | joined.axis_judges
-
-    def text(item: str) -> ItemText | None:
-        return homes[item][0].text(homes[item][1]) if item in homes else None
-
-    joined.text = text
-    return joined
 
 
 def respelt(names: Iterable[str]) -> Iterator[Notice]:

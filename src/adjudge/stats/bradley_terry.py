@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.special import expit, stdtr, stdtrit
 
 from adjudge.core.estimates import Estimate
-from adjudge.stats.ranks import rank_ranges
+from adjudge.stats.ranks import beaten, rank_ranges
 from adjudge.stats.trials import Floats, Integers
 
 _CELLS_A_BATCH = 1_000_000
@@ -42,11 +42,14 @@ class Strengths:
         ]
 
     def rank_ranges(self, level: float = 0.95) -> list[tuple[int, int]]:
+        return rank_ranges(self.beaten(level))
+
+    def beaten(self, level: float = 0.95) -> list[list[int]]:
         own = self.covariance.diagonal()
         errors = np.sqrt(own[:, None] + own - 2 * self.covariance + np.eye(len(own)))
         p = 2 * stdtr(self.units - 1, -np.abs(self.values[:, None] - self.values) / errors)
         pairs = combinations(np.argsort(-self.values).tolist(), 2)
-        return rank_ranges(len(own), {pair: float(p[pair]) for pair in pairs}, level)
+        return beaten(len(own), {pair: float(p[pair]) for pair in pairs}, level)
 
 
 def bradley_terry(

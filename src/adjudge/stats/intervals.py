@@ -6,7 +6,7 @@ import numpy as np
 
 from adjudge.core.estimates import Estimate, Over
 from adjudge.stats.estimate import checked_over, normal_quantile
-from adjudge.stats.trials import ItemScores, Scores, item_means, read_trials
+from adjudge.stats.trials import Floats, ItemScores, Scores, item_means, read_trials
 from adjudge.stats.units import Clusters, Units, units_of
 
 # A few items can agree by luck. These pull their variance toward `pseudo_variance`.
@@ -49,8 +49,7 @@ def estimate_mean(
     scores = scores.take(present)
     value = float(scores.values.mean())
     if over == "these-items" and measures_noise(scores):
-        ends = wilson(value, _size_within(scores, value), level)
-        return Estimate(value, *ends, level, "Wilson on effective trials", over)
+        return within_items(scores, value, level)
     low, high = wilson(value, effective_size(scores, units), level)
     if units.clustered:
         method = "Wilson on effective clusters"
@@ -78,14 +77,25 @@ def measures_noise(scores: ItemScores) -> bool:
     return bool(np.isnan(scores.noise).mean() < 0.5)
 
 
-def trial_variance(scores: ItemScores) -> float:
+def within_items(
+    scores: ItemScores, value: float, level: float, weights: Floats | None = None
+) -> Estimate:
+    """The interval for `these-items`, around the mean `value`, in which items have `weights`."""
+    tries = 1 / float((_squared(scores, weights) / scores.trials).sum())
+    variance = trial_variance(scores, weights) + surprise_variance(scores, weights)
+    ends = wilson(value, max(tries, value * (1 - value) / variance), level)
+    return Estimate(value, *ends, level, "Wilson on effective trials", "these-items")
+
+
+def trial_variance(scores: ItemScores, weights: Floats | None = None) -> float:
     """The variance of the mean that is due to trials. An item tried once counts as a coin toss."""
-    return float(np.nan_to_num(scores.noise, nan=0.25).sum()) / len(scores) ** 2
+    return float((np.nan_to_num(scores.noise, nan=0.25) * _squared(scores, weights)).sum())
 
 
-def surprise_variance(scores: ItemScores) -> float:
+def surprise_variance(scores: ItemScores, weights: Floats | None = None) -> float:
     """What is added to `trial_variance` for the outcomes that happened not to be seen."""
-    return _PSEUDO_SURPRISES * float((scores.trials**-2.0).mean()) / len(scores) ** 2
+    squares = _squared(scores, weights)
+    return _PSEUDO_SURPRISES * float(np.average(squares / scores.trials**2, weights=squares))
 
 
 def trial_share(scores: ItemScores, units: Units) -> float | None:
@@ -122,6 +132,6 @@ def pulled(spread: float, pseudo: float, count: float) -> float:
     return ((count - 1) * spread + _PSEUDO_ITEMS * pseudo) / (count - 1 + _PSEUDO_ITEMS)
 
 
-def _size_within(scores: ItemScores, value: float) -> float:
-    tries = len(scores) / float((1 / scores.trials).mean())
-    return max(tries, value * (1 - value) / (trial_variance(scores) + surprise_variance(scores)))
+def _squared(scores: ItemScores, weights: Floats | None) -> Floats:
+    """The square of each item's weight; by default they weigh the same."""
+    return np.full(len(scores), len(scores) ** -2.0) if weights is None else weights**2

@@ -100,7 +100,7 @@ class Pair:
         ]
 
     def estimate(self, over: Over, level: float) -> Estimate:
-        value = float(self.differences.mean())
+        value = self.mean(self.differences)
         value = 0.0 if abs(value) < TINY else value
         if self._is_within(over):
             centre, method = value, "normal, within items"
@@ -108,17 +108,16 @@ class Pair:
         else:
             centre, variance = self._padded(self.differences, self.reach, -self.reach)
             half, over = self._quantile(level) * sqrt(variance), "similar-items"
-            method = "Bonett-Price" if self.binary else f"paired t with two pseudo-{self._unit}"
+            method = self._method()
         low, high = max(-1.0, min(value, centre - half)), min(1.0, max(value, centre + half))
         return Estimate(value, low, high, level, method, over)
 
     def test(self, over: Over) -> tuple[float, str]:
         """The p-value, and the name of the test."""
         if self._is_within(over):
-            z = abs(float(self.differences.mean())) / sqrt(self._variance_within())
+            z = abs(self.mean(self.differences)) / sqrt(self._variance_within())
             return erfc(z / sqrt(2)), "z test within items"
-        name = "exact McNemar" if self.binary else f"sign-flip test on {self._unit}"
-        return sign_flip(self.units.totals(self.differences)), name
+        return self._test_between()
 
     def to_settle(self, estimate: Estimate, tests: int = 1) -> ToSettle:
         """What would give a verdict, if this is one of `tests` that are corrected together."""
@@ -133,7 +132,7 @@ class Pair:
             return ToSettle(target, None, max(1, more))
 
         # The mean of n units has the variance spread / n, plus padding / n^2 for pseudo-units.
-        count, spread, padding = self.units.effective, self.spread, 2 * self.reach**2
+        count, spread, padding = self.count, self.spread, 2 * self.reach**2
         needed = (spread + sqrt(spread**2 + 4 * wanted * padding)) / (2 * wanted)
         more_items = ceil(items * (needed / count - 1))
         # However large the lead, the sign-flip test needs enough units that differ.
@@ -143,11 +142,24 @@ class Pair:
         more_trials = None
         if self.repeated and len(self.units.sizes) >= fewest:
             variance = spread / count
-            noise = min(variance, trial_variance(self.baseline) + trial_variance(self.candidate))
+            noise = min(variance, self._trial_variance())
             room, shrinking = wanted - (variance - noise), noise + padding / count**2
             if noise > 0 and room > 0 and trials * shrinking / room <= _MOST_TRIALS_ADVISED:
                 more_trials = max(1, ceil(trials * (shrinking / room - 1)))
         return ToSettle(target, more_items, more_trials)
+
+    @property
+    def weights(self) -> Floats | None:
+        """Each item's share of the mean; None where they weigh the same."""
+        return None
+
+    @property
+    def count(self) -> float:
+        """How many units of equal weight the items are worth."""
+        return self.units.effective
+
+    def mean(self, values: Floats) -> float:
+        return float(values.mean())
 
     @cached_property
     def differences(self) -> Floats:
@@ -181,12 +193,18 @@ class Pair:
     @property
     def spread(self) -> float:
         """The variance of one unit's difference; if none is seen, that which one more would add."""
-        seen = self.units.spread(self.differences)
-        return seen if seen > TINY else self.reach**2 / (self.units.effective + 1)
+        seen = self._spread_of(self.differences)
+        return seen if seen > TINY else self.reach**2 / (self.count + 1)
 
-    @property
-    def _unit(self) -> str:
-        return "clusters" if self.units.clustered else "items"
+    def _spread_of(self, values: Floats) -> float:
+        return self.units.spread(values)
+
+    def _method(self) -> str:
+        return "Bonett-Price" if self.binary else f"paired t with two pseudo-{self.units.name}"
+
+    def _test_between(self) -> tuple[float, str]:
+        name = "exact McNemar" if self.binary else f"sign-flip test on {self.units.name}"
+        return sign_flip(self.units.totals(self.differences)), name
 
     def _is_within(self, over: Over) -> bool:
         return checked_over(over) == "these-items" and self.repeated
@@ -213,12 +231,15 @@ class Pair:
 
     def _variance_within(self) -> float:
         sides = self.baseline, self.candidate
-        return sum(map(trial_variance, sides)) + max(map(surprise_variance, sides))
+        return self._trial_variance() + max(surprise_variance(side, self.weights) for side in sides)
+
+    def _trial_variance(self) -> float:
+        return sum(trial_variance(side, self.weights) for side in (self.baseline, self.candidate))
 
     def _relative(self, level: float, origin: float) -> Estimate | None:
         """The r for which `difference - r * baseline` cannot be told from 0."""
         base, reach = self.baseline.values + origin, self.reach
-        middle = min(max(float(self.baseline.values.mean()), reach / 2), 1 - reach / 2) + origin
+        middle = min(max(self.mean(self.baseline.values), reach / 2), 1 - reach / 2) + origin
         under, above = middle - reach / 2, middle + reach / 2
         change, change_variance = self._padded(self.differences, reach, -reach)
         start, start_variance = self._padded(base, under, above)
@@ -228,9 +249,9 @@ class Pair:
         a = start**2 - t2 * start_variance
         b = change * start - t2 * covariance
         c = change**2 - t2 * change_variance
-        if a <= 0 or base.mean() <= 0:
+        if a <= 0 or self.mean(base) <= 0:
             return None
-        value, half = float(self.differences.mean() / base.mean()), sqrt(max(0.0, b * b - a * c))
+        value, half = self.mean(self.differences) / self.mean(base), sqrt(max(0.0, b * b - a * c))
         low, high = max(-1.0, (b - half) / a), (b + half) / a
         return Estimate(value, min(low, value), max(high, value), level, "Fieller", "similar-items")
 

@@ -17,7 +17,8 @@ from adjudge.stats.estimate import (
 )
 from adjudge.stats.paired import Pair
 from adjudge.stats.significance import TINY
-from adjudge.stats.trials import Flags, Floats, Scores, Trials, read_trials
+from adjudge.stats.strata import item_weights
+from adjudge.stats.trials import Flags, Floats, Integers, Scores, Trials, read_trials
 
 
 @dataclass(frozen=True)
@@ -30,13 +31,16 @@ class ItemPosteriors:
     trials: Floats
     weights: Floats
 
-    def estimate(self, level: float, only: Flags | None = None) -> Posterior:
-        """Over `only` some items; by default, those that have a trial."""
+    def estimate(
+        self, level: float, only: Flags | None = None, groups: Integers | None = None
+    ) -> Posterior:
+        """Over `only` some items; by default, those that have a trial. `groups` weigh the same."""
         tried = self.trials > 0 if only is None else only
         if not tried.any():
             raise ValueError("nothing was scored")
-        value = float(self.means[tried].mean())
-        sd = sqrt(self.variances[tried].sum()) / int(tried.sum())
+        shares = item_weights((np.zeros(len(tried), np.int64) if groups is None else groups)[tried])
+        value = float(np.average(self.means[tried], weights=shares / shares.max()))
+        sd = sqrt((self.variances[tried] * shares**2).sum())
         half = normal_quantile(level) * sd
         low = max(float(self.weights.min()), value - half)
         high = min(float(self.weights.max()), value + half)

@@ -1,6 +1,8 @@
 """Ranks, their ranges, and how they settle as trials grow."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -18,20 +20,24 @@ def ranks_of(scores: Sequence[float]) -> list[int]:
     return [1 + int((values > score + TINY).sum()) for score in scores]
 
 
-def rank_ranges(
+def beaten(
     systems: int, p_values: Mapping[tuple[int, int], float], level: float = 0.95
-) -> list[tuple[int, int]]:
-    """Each system's best and worst plausible rank, from a p-value for every (leader, trailer).
+) -> list[list[int]]:
+    """For each system, those that it is shown to be ahead of, after Holm's correction.
 
-    A system ranks below all that beat it, and above all that it beats, after Holm's correction.
-    The ranges therefore hold all at once.
+    `p_values` has one for every (leader, trailer).
     """
-    best, worst = [1] * systems, [systems] * systems
+    behind: list[list[int]] = [[] for _ in range(systems)]
     for (leader, trailer), p in zip(p_values, holm(list(p_values.values())), strict=True):
         if p < 1 - level:
-            best[trailer] += 1
-            worst[leader] -= 1
-    return list(zip(best, worst, strict=True))
+            behind[leader].append(trailer)
+    return behind
+
+
+def rank_ranges(behind: Sequence[Sequence[int]]) -> list[tuple[int, int]]:
+    """Each system's best and worst plausible rank, from what is `beaten`. They hold all at once."""
+    ahead = Counter(chain.from_iterable(behind))
+    return [(1 + ahead[system], len(behind) - len(own)) for system, own in enumerate(behind)]
 
 
 def lead_bounds(leader: Floats, trailers: Floats, clusters: Integers | None) -> Floats:

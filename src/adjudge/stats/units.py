@@ -29,6 +29,17 @@ class Units:
         """Kish's count: how many units of equal size these are worth."""
         return float(self.sizes.sum() ** 2 / (self.sizes**2).sum())
 
+    @property
+    def name(self) -> str:
+        return "clusters" if self.clustered else "items"
+
+    def only(self, kept: Flags) -> "Units":
+        return units_of(self.of_item, kept)
+
+    def for_items(self, by_unit: Floats) -> Floats:
+        """Each item's entry among those of the units."""
+        return by_unit if self.of_item is None else by_unit[self.of_item]
+
     def totals(self, values: Floats) -> Floats:
         if self.of_item is None:
             return values

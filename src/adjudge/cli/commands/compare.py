@@ -2,6 +2,7 @@ from typing import Annotated
 
 from typer import Option
 
+from adjudge.cli.commands.score import Average
 from adjudge.cli.flags import By, OneMetric, Over, Prior, Reading, Sources, Weights, parse_weights
 from adjudge.core.summary import Summary
 
@@ -28,6 +29,7 @@ def compare(
     unpaired: Annotated[
         bool, Option("--unpaired", help="The systems had different items, as in live traffic.")
     ] = False,
+    average: Average = None,
     *,
     reading: Reading,
 ) -> Summary:
@@ -45,5 +47,6 @@ def compare(
         prior=prior,
         bootstrap=bootstrap,
         unpaired=unpaired,
+        average=average,
         **reading,
     )

@@ -2,6 +2,7 @@ from typing import Annotated
 
 from typer import Option
 
+from adjudge.cli.commands.score import Average
 from adjudge.cli.flags import OneMetric, Over, Prior, Reading, Sources, Weights, parse_weights
 from adjudge.core.summary import Summary
 
@@ -17,10 +18,11 @@ def rank(
     convergence: Annotated[
         bool, Option("--convergence", help="Show how the ranking settles as trials grow.")
     ] = False,
+    average: Average = None,
     *,
     reading: Reading,
 ) -> Summary:
-    """Put many systems in order, and show which cannot be told apart."""
+    """Put many systems in order, with the ranks each could hold."""
     from adjudge.commands.rank import rank
 
     return rank(
@@ -30,5 +32,6 @@ def rank(
         weights=parse_weights(weights),
         prior=prior,
         convergence=convergence,
+        average=average,
         **reading,
     )

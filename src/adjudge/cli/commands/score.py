@@ -6,6 +6,14 @@ from adjudge.cli.flags import METRICS, By, Over, Prior, Reading, Sources, Weight
 from adjudge.core.summary import Summary
 
 EXAMPLE = "adjudge score results.csv --metric mean --metric pass@4 --by subject"
+Average = Annotated[
+    str | None,
+    Option(
+        metavar="TAG",
+        help="Give each value of a tag the same weight (a macro average). `suite` joins each "
+        "system's results on several suites.",
+    ),
+]
 
 
 def score(
@@ -21,6 +29,7 @@ def score(
     threshold: Annotated[
         float | None, Option(metavar="X", help="With --along: the score to meet, such as 0.9.")
     ] = None,
+    average: Average = None,
     *,
     reading: Reading,
 ) -> Summary:
@@ -36,5 +45,6 @@ def score(
         prior=prior,
         along=along,
         threshold=threshold,
+        average=average,
         **reading,
     )

@@ -5,7 +5,7 @@ from adjudge.analysis.ranking import Ranked, Ranking
 from adjudge.core.text import count
 from adjudge.reporting.blocks import Block, Grid, Heading, Line
 from adjudge.reporting.views.comparisons import doubt_sentence
-from adjudge.reporting.views.scores import interval_notes, metric_notes, status_lines
+from adjudge.reporting.views.scores import average_note, interval_notes, metric_notes, status_lines
 from adjudge.reporting.views.wording import amount, rate, rate_and_interval, shown_on
 
 
@@ -29,6 +29,7 @@ def ranking(summary: Ranking) -> list[Block]:
         ),
         *status_lines(summary.systems),
         Line('"Could be" holds every rank that the data cannot rule out.', "note"),
+        *average_note(summary),
         *interval_notes((summary.metric, entry.score) for entry in summary.ranking),
         *metric_notes([summary.metric]),
         *_convergence(summary.convergence),

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from adjudge.analysis.scores import Scoreboard, SystemScore
 from adjudge.core.attempts import Status
+from adjudge.core.errors import some
 from adjudge.core.estimates import Estimate
 from adjudge.core.judge_standing import JudgeStanding
 from adjudge.core.results import Scale
@@ -53,7 +54,7 @@ def headline(board: Scoreboard) -> list[Block]:
     ]
     blocks: list[Block] = [_table(header, rows, metrics), *status_lines(systems)]
     estimates = [pair for system in systems for pair in system.metrics.items()]
-    blocks += interval_notes(estimates)
+    blocks += [*average_note(board), *interval_notes(estimates)]
     blocks += _main_score_note(systems)
     if clusters := {system.clusters for system in systems if system.clusters}:
         units = count(min(clusters), "cluster") if len(clusters) == 1 else "clusters"
@@ -61,6 +62,16 @@ def headline(board: Scoreboard) -> list[Block]:
     if scale := next((system.scale for system in systems if system.scale), None):
         blocks.append(Line(f"Means are on the scale {scale.low:g} to {scale.high:g}.", "note"))
     return blocks + _noise(systems) + metric_notes(metrics)
+
+
+def average_note(board: Scoreboard) -> list[Block]:
+    if (average := board.average) is None:
+        return []
+    text = (
+        f"Scores are macro averages: each {average.tag} has the same weight, whatever its number "
+        f"of items. There are {len(average.groups):,}: {some(average.groups, 8)}."
+    )
+    return [Line(text, "note")] if average.groups[1:] else []
 
 
 def status_lines(systems: Iterable[SystemScore]) -> list[Block]:
@@ -94,6 +105,10 @@ def status_lines(systems: Iterable[SystemScore]) -> list[Block]:
                 Line(
                     f"  Unscored attempts allow a {metric} of {worst} at worst and {best} at best."
                 )
+            )
+        if system.lacks:
+            blocks.append(
+                Line(f"{system.name}: no average, as it lacks {some(system.lacks)}.", "bad")
             )
         if system.not_attempted:
             items = count(system.not_attempted, "item")

@@ -1,0 +1,215 @@
+"""Sets results up so that each system's score is the unweighted mean over a tag's values."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from adjudge.analysis.pairing import info_of
+from adjudge.analysis.slicing import (
+    UNTAGGED,
+    check_tag,
+    has_tag,
+    natural_order,
+    on_items,
+    slices,
+    value_of,
+)
+from adjudge.analysis.suite_grid import by_suite
+from adjudge.core.errors import InputError, some
+from adjudge.core.invocation import option
+from adjudge.core.notices import Notice, distinct
+from adjudge.core.outcomes import NOT_APPLICABLE
+from adjudge.core.results import Average, Results, Scale, SystemResults, under_base_names
+from adjudge.core.suite_parts import join_suites, split_suites
+from adjudge.core.text import count
+
+SUITE = "suite"
+MISSING_GROUPS, _POOLED = "missing-groups", "pooled-suites"  # Codes of notices.
+# Settings that may differ from suite to suite, and that a comparison checks.
+_COMPARED_SETTINGS = ("temperature", "grader")
+
+
+def averaged(results: Results, tag: str | None) -> Results:
+    """The same results, on which `measure` and all above it give the macro average over `tag`.
+
+    The tag `suite` first joins each system's suites, by the system's own name. A system that lacks
+    one of the tag's values keeps its items, but has no score. Without a tag nothing changes.
+    """
+    if tag is None:
+        return results
+    for system in results.systems:
+        check_not_stopped(system)
+    if tag.casefold() == SUITE and not _is_tag_of_items(results.systems):
+        tag, results = SUITE, _joined_by_system(results)
+    else:
+        results = _on_tagged_suite(results, tag)
+    systems, notices = results.systems, list(results.notices)
+    check_tag(systems, tag)
+    if any(system.joined and system.joined.tag.casefold() == tag.casefold() for system in systems):
+        notices = [notice for notice in notices if notice.code != _POOLED]
+    grouped = [_groups(system, tag) for system in systems]
+    names = sorted({name for groups in grouped for name in groups} - {UNTAGGED}, key=natural_order)
+    done = []
+    for system, groups in zip(systems, grouped, strict=True):
+        notices += _group_notices(system, tag, groups, names)
+        done.append(_with_average(system, tag, groups, names))
+    return Results(done, distinct(notices))
+
+
+def averaged_over(results: Results) -> str | None:
+    """The tag, if these results come from `averaged`."""
+    return next((system.average.tag for system in results.systems if system.average), None)
+
+
+def default_slices(results: Results, by: str | None) -> str | None:
+    """An average over suites is shown with each suite, unless other slices were asked for."""
+    return SUITE if by is None and averaged_over(results) == SUITE else by
+
+
+def check_not_stopped(system: SystemResults) -> None:
+    if system.stopping_order is not None:
+        raise InputError(
+            f"{system.name!r} comes from a run that chose when to stop, and no interval for an "
+            f"average allows for that; run it without {option('until_decided')}"
+        )
+
+
+def several_suites(results: Results) -> list[Notice]:
+    """A hint, if systems that look unrelated are the same few on several suites."""
+    systems = results.systems
+    named = {(system.base_name, system.suite) for system in systems if system.suite}
+    names, suites = {name for name, _ in named}, {suite for _, suite in named}
+    if len(named) == len(names):
+        return []
+    text = (
+        f"these are {count(len(names), 'system')} on {len(suites):,} suites, and each is listed "
+        f"once for every suite; {option('average', SUITE)} gives each system one score, and "
+        "`adjudge table` shows systems by suites"
+    )
+    return [Notice("several-suites", text)]
+
+
+def _is_tag_of_items(systems: Sequence[SystemResults]) -> bool:
+    """Whether `suite` is an ordinary tag here, within results of one suite."""
+    is_one = len({system.suite for system in systems}) == 1
+    return is_one and not any(system.joined for system in systems) and has_tag(systems, SUITE)
+
+
+def _joined_by_system(results: Results) -> Results:
+    parts = by_suite(Results([p for one in results.systems for p in split_suites(one)]))
+    own: dict[str, list[SystemResults]] = defaultdict(list)
+    for part in parts.systems:
+        own[part.base_name].append(replace(part, name=part.base_name))
+    notices = [*results.notices, *parts.notices, *_scale_notices(parts.systems)]
+    notices += [notice for suites in own.values() for notice in _model_notices(suites)]
+    return Results(list(map(_joined, own.values())), notices)
+
+
+def _on_tagged_suite(results: Results, tag: str) -> Results:
+    """Of systems on several suites, those on the one suite that has the tag."""
+    if not several_suites(results):
+        return results
+    check_tag(results.systems, tag)
+    suites = dict.fromkeys(system.suite for system in results.systems)
+    tagged = dict.fromkeys(system.suite for system in results.systems if has_tag([system], tag))
+    if len(tagged) > 1:
+        raise InputError(
+            f"several suites have the tag {tag!r} ({some(tagged)}); average the results of one "
+            f"suite at a time, or use {option('average', SUITE)}"
+        )
+    text = (
+        f"only {some(tagged)} has the tag {tag!r}, so the average leaves out "
+        f"{some(suite for suite in suites if suite not in tagged)}"
+    )
+    kept = under_base_names([system for system in results.systems if system.suite in tagged])
+    return Results(kept, [*results.notices, Notice("untagged-items", text)])
+
+
+def _joined(parts: list[SystemResults]) -> SystemResults:
+    """What the parts do not agree on is not true of the whole."""
+    parts = sorted(parts, key=lambda part: natural_order(part.suite or ""))
+    system = join_suites(parts, SUITE, prefixed=True)
+    for name in ("scale", "pass_mark", "scorer"):
+        if len({getattr(part, name) for part in parts}) > 1:
+            setattr(system, name, None)
+    for name in _COMPARED_SETTINGS:
+        values = dict.fromkeys(str(part.settings[name]) for part in parts if name in part.settings)
+        if len(values) > 1:
+            system.settings = system.settings | {name: ", ".join(values)}
+    return system
+
+
+def _scale_notices(parts: list[SystemResults]) -> Iterator[Notice]:
+    scales: dict[str | None, Scale | None] = {}
+    for part in parts:
+        if scales.setdefault(part.suite, part.scale) != part.scale:
+            raise InputError(f"the systems were scored on different scales on {part.suite}")
+    if len(set(scales.values())) > 1:
+        listed = some(f"{name} from {s.low:g} to {s.high:g}" for name, s in scales.items() if s)
+        yield Notice(
+            "mixed-scales",
+            f"the suites have different scales ({listed}); in the average, the lowest score of "
+            "each counts as 0% and the highest as 100%",
+        )
+
+
+def _model_notices(parts: list[SystemResults]) -> Iterator[Notice]:
+    models = dict.fromkeys(str(p.settings["model"]) for p in parts if p.settings.get("model"))
+    if len(models) > 1:
+        text = f"{parts[0].name!r} is not the same model in every suite ({some(models)})"
+        yield Notice("unequal-settings", text)
+
+
+def _groups(system: SystemResults, tag: str) -> dict[str, list[str]]:
+    """Item ids by the tag's value, but for values to which the score never applies."""
+    applies = set(system.outcomes.where(system.outcomes.scores() != NOT_APPLICABLE).ids)
+    applies.update(system.pending)
+    return {name: ids for name, ids in slices(system, tag).items() if not applies.isdisjoint(ids)}
+
+
+def _with_average(
+    system: SystemResults, tag: str, groups: dict[str, list[str]], names: list[str]
+) -> SystemResults:
+    of_item = {item: at for at, name in enumerate(names) for item in groups.get(name, ())}
+    lacks = tuple(name for name in names if name not in groups)
+    if UNTAGGED in groups and not lacks:
+        system = on_items(system, system.items.keys() - groups[UNTAGGED])
+    return replace(system, average=Average(tag, tuple(names), lacks, of_item))
+
+
+def _group_notices(
+    system: SystemResults, tag: str, groups: dict[str, list[str]], names: list[str]
+) -> Iterator[Notice]:
+    if len(names) == 1:
+        yield Notice(
+            "one-group", f"there is only one {tag}, {names[0]}, so the average is its mean"
+        )
+    waiting = {value_of(info_of(system, item), tag) or UNTAGGED for item in system.open_ended}
+    if unjudged := sorted(waiting.difference(names)):
+        text = f"the average leaves out the {tag} {some(unjudged)}, whose answers wait for a judge"
+        yield Notice("unjudged-groups", text)
+    if lacks := [name for name in names if name not in groups]:
+        text = (
+            f"{system.name!r} has no average, since it has no results for the {tag} {some(lacks)}"
+        )
+        yield Notice(MISSING_GROUPS, text)
+        return
+    if untagged := groups.get(UNTAGGED):
+        yield Notice(
+            "untagged-items",
+            f"the average leaves out {count(len(untagged), 'item')} without a {tag} "
+            f"({some(untagged, 3)})",
+        )
+    if alone := [name for name in names if len(names) > 1 and _is_one_unit(system, groups[name])]:
+        yield Notice(
+            "small-groups",
+            f"the {tag} {some(alone)} has only one item or cluster, which weighs as much in the "
+            f"average as a whole {tag}; its noise cannot be measured, so the interval is wider",
+        )
+
+
+def _is_one_unit(system: SystemResults, items: list[str]) -> bool:
+    first = info_of(system, items[0]).cluster
+    if first is None:
+        return len(items) == 1
+    return all(info_of(system, item).cluster == first for item in items)
