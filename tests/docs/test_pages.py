@@ -21,7 +21,11 @@ from adjudge.cli.main import build
 from support.command import Ended, cli
 
 CHECKOUT = Path(__file__).parents[2]
-PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
+PAGES = [
+    CHECKOUT / "README.md",
+    CHECKOUT / "CONTRIBUTING.md",
+    *sorted((CHECKOUT / "docs").glob("*.md")),
+]
 FENCE = re.compile(
     r"^(?:<!-- (?:file: (?P<file>.+?)|(?P<output>output)) -->\n+)?"
     r"(?P<ticks>```+)(?P<language>\w*)\n(?P<body>.*?)^(?P=ticks)$",
@@ -88,9 +92,13 @@ def test_a_wrong_page_is_caught(text):
         follow(text)
 
 
+@pytest.fixture(scope="module")
+def known():
+    return get_command(build()).commands
+
+
 @each_page
-def test_the_commands_that_cannot_run_here_exist(page):
-    known = get_command(build()).commands
+def test_the_commands_that_cannot_run_here_exist(page, known):
     for fence in FENCE.finditer(page.read_text(encoding="utf-8")):
         for line in commands(fence["body"]) if fence["language"] == "console" else ():
             if found := re.search(r"\badjudge ([a-z]+)([^|&;#]*)", line):
@@ -99,8 +107,25 @@ def test_the_commands_that_cannot_run_here_exist(page):
                 assert set(re.findall(r"(?<= )--[a-z-]+", found[2])) <= flags | {"--help"}, line
 
 
+def prose(page):
+    return FENCE.sub("", page.read_text(encoding="utf-8"))
+
+
+def leads_somewhere(page, link):
+    file, _, anchor = link.partition("#")
+    target = page.parent / file if file else page
+    if not (anchor and target.exists()):
+        return target.exists()
+    headings = re.findall(r"^#+ (.+)", prose(target), re.M)
+    return anchor in {re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings}
+
+
 @each_page
 def test_the_links_lead_somewhere(page):
-    prose = re.sub(r"`[^`\n]*`", "", FENCE.sub("", page.read_text(encoding="utf-8")))
-    targets = re.findall(r"\]\((?!\w+:)([^)#]+)(?:#[^)]*)?\)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    links = re.findall(r"\]\((?!\w+:)([^)]+)\)", re.sub(r"`[^`\n]*`", "", prose(page)))
+    assert [link for link in links if not leads_somewhere(page, link)] == []
+
+
+def test_the_readme_leads_to_every_page():
+    readme = prose(CHECKOUT / "README.md")
+    assert [page.name for page in PAGES[1:] if f"{page.name})" not in readme] == []
