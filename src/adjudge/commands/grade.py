@@ -28,10 +28,14 @@ def grade(
     base_url: str | None = None,
     **given: Unpack[RunOptions],
 ) -> RunSummary:
-    """Grades answers that already exist, with no call to their systems, into the run folder `out`.
+    """Grades answers that already exist, with no call to their systems.
 
-    `answers` is a run, another tool's log, or a table of `item`, `response`, and optionally
-    `system` and `trial`. A run can be graded again in place.
+    Args:
+        suite: A benchmark's name, a table's path, `file.py:name`, a `Suite` or a list of items.
+        answers: A run, another tool's log, or a table of `item`, `response`, and optionally
+            `system` and `trial`.
+        out: The run folder to write. It may be the run that is graded again.
+        base_url: The server of the judge or the reader.
     """
     columns = given.get("columns") or {}
     of_answers = {ANSWER_FIELDS[key]: name for key, name in columns.items() if key in ANSWER_FIELDS}

@@ -29,9 +29,13 @@ def run(
 ) -> RunSummary:
     """Runs one or more systems on a suite, and compares each with the first.
 
-    `model` is a name such as "openai/NAME", a function or a `Model`, or a list or dict of them.
-    `base_url`, `temperature` and `max_tokens` apply to those that have none of their own. The same
-    call again resumes the run in `out`.
+    `base_url`, `temperature` and `max_tokens` apply to the systems that have none of their own. The
+    same call again resumes the run.
+
+    Args:
+        suite: A benchmark's name, a table's path, `file.py:name`, a `Suite` or a list of items.
+        model: A name such as "openai/NAME", a function or a `Model`, or a list or dict of them.
+        out: The run folder. By default, one under `runs/`.
     """
     # Prepared outside the event loop, since a user's module may start one of its own.
     return wait_for(_prepared(suite, model, base_url, out, checked(given))).checked_summary()

@@ -25,12 +25,27 @@ GAME = "game"
 
 
 class Attempt(Struct, frozen=True, omit_defaults=True):
-    """What a system did. Trials count from 0.
+    """What a system did on one trial of one item.
 
-    `transcript` and `state` are set when there was more than one turn. `category` and `note` say
-    why an attempt failed. `context` is what the system retrieved, and `metadata` whatever else it
-    reported. `version` is a hash of the system as it then was, `made_at` a Unix time, and
-    `prompt_hash` that of the prompt; all three are None for answers from elsewhere.
+    Args:
+        system: The system's name.
+        item: The item's id.
+        trial: Which trial this is, counting from 0.
+        response: The text of the final reply.
+        status: `ok`, `no_answer`, `truncated`, `refused` or `error`.
+        reasoning: The model's reasoning, where the server sent it apart from the reply.
+        transcript: Every message, when there was more than one turn.
+        state: The final state of an agent's environment.
+        usage: The tokens and cost of all its calls.
+        seconds: How long it took.
+        served_by: The model or backend that the server says it used.
+        category: The kind of failure, if it failed.
+        note: Why it failed.
+        context: What the system retrieved.
+        metadata: Whatever else the system reported.
+        version: A hash of the system as it then was. None for answers from elsewhere.
+        made_at: When it was made, as a Unix time. None for answers from elsewhere.
+        prompt_hash: A hash of the prompt. None for answers from elsewhere.
     """
 
     system: str
@@ -64,12 +79,17 @@ class AttemptCounts(Struct, frozen=True):
 
 
 class Grade(Struct, frozen=True, omit_defaults=True):
-    """A score in [0, 1], or None with the status `error` when grading itself failed.
+    """A grader's reading of one attempt.
 
-    `answer` is what the grader extracted, spelt the same for equal answers so that trials can vote.
-    `category` names the kind of outcome, and `axes` holds further scores by name, each in [0, 1]
-    or None where it does not apply. `reading` says how the answer was found in the reply, and
-    `scorer` names the main score, where that is not named after the grader.
+    Args:
+        score: From 0 to 1, or None with the status `error` when grading itself failed.
+        status: `ok`, `no_answer`, `truncated`, `refused` or `error`.
+        answer: What the grader extracted, spelt the same for equal answers so that trials can vote.
+        category: The kind of outcome, such as `wrong_state`.
+        note: The reason for the score, for a person to read.
+        axes: Further scores by name, each from 0 to 1, or None where it does not apply.
+        reading: How the answer was found: `marked`, `guessed`, `reader` or `changed-by-reader`.
+        scorer: The name of the main score, where it is not named after the grader.
     """
 
     score: float | None

@@ -26,7 +26,13 @@ class Incomplete(RuntimeError):
 
 
 class AttemptFailed(Exception):
-    """One attempt could not be completed. It gets no score, and a resumed run asks again."""
+    """One attempt could not be completed. It gets no score, and a resumed run asks again.
+
+    Args:
+        note: What went wrong, for a person to read.
+        category: The kind of failure, by which `show` can select it.
+        response: Any text that the system did give.
+    """
 
     def __init__(self, note: str, category: str = "endpoint", response: str = "") -> None:
         super().__init__(note)

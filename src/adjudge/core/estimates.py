@@ -10,7 +10,16 @@ Over = Literal["similar-items", "these-items"]
 
 
 class Estimate(Struct, frozen=True):
-    """A value with its interval, the interval's method, and the question that it answers."""
+    """A value with its interval.
+
+    Args:
+        value: The estimate. A rate is a fraction.
+        low: The interval's lower end.
+        high: The interval's upper end.
+        level: The interval's confidence level, such as 0.95.
+        method: How the interval was made.
+        over: The question that it answers: `similar-items` or `these-items`.
+    """
 
     value: float
     low: float

@@ -10,12 +10,19 @@ from adjudge.core.messages import Message
 
 
 class Item(Struct, frozen=True, omit_defaults=True):
-    """A question and its key.
+    """A question and its answer key.
 
-    Items that share a `cluster` (questions on one passage, say) count as one independent unit.
-    `extra` holds what a suite or grader needs beyond the target, such as hidden tests.
-    `history` holds the turns of a conversation that came before `input`. Where `target` stands
-    for several answers, any of which is right, `accepted` lists them.
+    Args:
+        id: Matches the item between systems and runs.
+        input: The question.
+        target: The answer key. With `choices`, the right one's letter.
+        choices: The options of a multiple-choice question.
+        tags: Values to slice results by, and to fill into a prompt's template.
+        cluster: Items that share one, such as questions on one passage, count as one independent
+            unit.
+        extra: What a suite or grader needs beyond the target, such as hidden tests.
+        history: The turns of a conversation that came before `input`.
+        accepted: Where `target` stands for several answers, any of which is right, those answers.
     """
 
     id: str

@@ -9,19 +9,31 @@ Finish = Literal["stop", "length", "refusal"]
 
 
 class Tool(Struct, frozen=True):
-    """A function that a system may call."""
+    """A function that a system may call.
+
+    Args:
+        name: What the model calls it by.
+        description: What the model is told that it does.
+        parameters: A JSON Schema of its arguments.
+    """
 
     name: str
     description: str
-    parameters: dict[str, Any]  # JSON Schema
+    parameters: dict[str, Any]
 
 
 class ToolCall(Struct, frozen=True):
-    """A system's call of a `Tool`."""
+    """A system's call of a `Tool`.
+
+    Args:
+        id: Ties the call to the message that answers it.
+        name: The tool's name.
+        arguments: As the model wrote them, so not always valid JSON.
+    """
 
     id: str
     name: str
-    arguments: str  # As the model wrote them, so not always valid JSON.
+    arguments: str
 
     def as_history(self) -> tuple[str, dict[str, Any]]:
         """The name and arguments to send back. Servers refuse a history with malformed ones."""
@@ -33,27 +45,46 @@ class ToolCall(Struct, frozen=True):
 
 
 class Document(Struct, frozen=True, omit_defaults=True):
-    """A text that a system retrieved in order to answer."""
+    """A text that a system retrieved in order to answer.
+
+    Args:
+        text: The passage.
+        id: What `recall@K` looks for among the item's `relevant` ids.
+    """
 
     text: str
     id: str | None = None
 
 
 class Message(Struct, frozen=True, omit_defaults=True):
-    """One turn of a conversation. One with the role `tool` answers the call `tool_call_id`."""
+    """One turn of a conversation.
+
+    Args:
+        role: `system`, `user`, `assistant` or `tool`.
+        content: The text.
+        tool_calls: The calls that an assistant's turn makes.
+        tool_call_id: The call that a tool's turn answers.
+        is_error: Whether a tool's turn reports an error.
+        native: What the provider wants back unchanged, such as signed thinking.
+    """
 
     role: Literal["system", "user", "assistant", "tool"]
     content: str
     tool_calls: tuple[ToolCall, ...] = ()
     tool_call_id: str | None = None
     is_error: bool = False
-    native: Any = None  # What the provider wants back unchanged, such as signed thinking.
+    native: Any = None
 
 
 class Usage(Struct, frozen=True, omit_defaults=True):
-    """Tokens as the server counted them, and the cost in dollars where it is known.
+    """Tokens as the server counted them, and their cost.
 
-    The input includes the `cached_tokens`, and the output the `reasoning_tokens`.
+    Args:
+        input_tokens: All tokens sent, the cached ones included.
+        output_tokens: All tokens generated, reasoning included.
+        cost: In dollars, or None where it is unknown.
+        cached_tokens: The input tokens that the server read from its cache.
+        reasoning_tokens: The output tokens that were spent on reasoning.
     """
 
     input_tokens: int = 0
@@ -74,14 +105,26 @@ class Usage(Struct, frozen=True, omit_defaults=True):
 
 
 class Reply(Struct, frozen=True):
-    """What one call brought. `finish` says whether it ended, was cut off or was refused."""
+    """What one call brought.
+
+    Args:
+        text: The answer, without reasoning that was sent apart.
+        finish: `stop` if it ended, `length` if it was cut off, or `refusal`.
+        reasoning: The model's reasoning, which is stored and never graded.
+        tool_calls: The tools that it asks to have called.
+        usage: Its tokens and cost.
+        served_by: The model or backend that the server says it used.
+        native: What the provider wants back unchanged in later turns.
+        context: What the system retrieved.
+        metadata: Whatever else the system reports, as JSON-like values.
+    """
 
     text: str
     finish: Finish = "stop"
     reasoning: str = ""
     tool_calls: tuple[ToolCall, ...] = ()
     usage: Usage = Usage()
-    served_by: str | None = None  # The model or backend that the server says it used.
+    served_by: str | None = None
     native: Any = None
     context: tuple[Document, ...] = ()
     metadata: dict[str, Any] = {}

@@ -13,19 +13,36 @@ from adjudge.core.secrets import note_secret, note_settings, redacted
 
 
 class Model(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """`model` is `openai/NAME`, `anthropic/NAME`, `hf/NAME`, `file.py:function` or a function.
+    """A system under test, or a judge, with its settings.
 
-    It may also be a subclass of `Provider`.
-
-    `api_key_env` names the environment variable that holds the key for `base_url`. Prices are in
-    dollars per million tokens. `extra` is merged into the body of each request. `prompt` and
-    `system_prompt` replace the suite's for this system.
-
-    `version` declares which code or weights this is, in place of detecting it, and `watch` adds
-    globs of files to what is detected. `headers` go with each request, and `bearer` sends the API
-    key as a Bearer token. `rpm` and `tpm` are the requests and tokens allowed a minute. For a URL
-    as the `model`, `body` is JSON whose strings are templates, and `answer` and `context` are
-    dotted paths into its reply.
+    Args:
+        model: `openai/NAME`, `anthropic/NAME`, `hf/NAME`, a service's URL or `file.py:function`. In
+            Python, also a function or a subclass of `Provider`.
+        name: What results call it. By default, `model`.
+        base_url: The server's address, if it is not the vendor's own.
+        api_key_env: The environment variable that holds the API key.
+        api: `chat`, `responses` for OpenAI's Responses API, or `completions` for a base model.
+        temperature: By default 1, and for a judge 0.
+        top_p: Nucleus sampling. It is sent only if it is set.
+        max_tokens: The longest reply, reasoning included.
+        reasoning_effort: Such as `low` or `high`. It is sent only if it is set.
+        extra: JSON that is merged into each request. A function gets it as keyword arguments.
+        timeout: The seconds allowed for one call. By default, 3,600.
+        price_in: Dollars for a million input tokens. By default, the list price.
+        price_out: Dollars for a million output tokens. By default, the list price.
+        prompt: A template that replaces the suite's for this system.
+        system_prompt: Replaces the suite's for this system.
+        version: Declares which code or weights this is, in place of detecting it.
+        watch: Globs of further files whose change makes this another system.
+        headers: HTTP headers for each request. `${NAME}` in a value comes from the environment.
+        bearer: Send the API key as a Bearer token.
+        stream: Whether to stream replies. By default, those that may take long are streamed.
+        rpm: The rate limit, in requests a minute.
+        tpm: The rate limit, in tokens a minute.
+        price_cached: Dollars for a million cached input tokens.
+        body: For a service: the JSON to post, whose strings are templates.
+        answer: For a service: the dotted path of the answer in its reply.
+        context: For a service: the dotted path of what it retrieved.
     """
 
     model: Any

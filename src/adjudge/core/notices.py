@@ -6,7 +6,12 @@ from msgspec import Struct
 
 
 class Notice(Struct, frozen=True):
-    """A warning. Its `code` names its kind and stays the same; its `text` may be reworded."""
+    """A warning.
+
+    Args:
+        code: Names its kind, and stays the same from one release to the next.
+        text: What a person reads. It may be reworded.
+    """
 
     code: str
     text: str

@@ -7,9 +7,15 @@ from adjudge.core.messages import Message, Tool
 
 
 class Request(Struct, frozen=True):
-    """One call. With `continuations`, the reply is the likeliest of them, not generated text.
+    """One call to a system.
 
-    `item` is the one being asked, without its target.
+    Args:
+        messages: The conversation so far.
+        seed: Differs by item and trial, and is the same for every system.
+        tools: The tools that the system may call.
+        stop: Strings at which the reply should end.
+        continuations: If there are any, the reply is the likeliest of them, not generated text.
+        item: The item being asked, without its target.
     """
 
     messages: list[Message]
