@@ -82,13 +82,11 @@ class EarlyStop(Struct, frozen=True):
 
 def early_stop(results: Results, planned_items: int, trials: int) -> EarlyStop | None:
     """What stopping saved, if the run did stop before its end."""
-    order = results.systems[0].stopping_order
-    if order is None or len(order) >= planned_items:
+    items = max(len(system.stopping_order or ()) for system in results.systems)
+    if not 0 < items < planned_items:
         return None
     made = sum(system.outcomes.rows for system in results.systems)
-    return EarlyStop(
-        len(order), planned_items, planned_items * trials * len(results.systems) - made
-    )
+    return EarlyStop(items, planned_items, planned_items * trials * len(results.systems) - made)
 
 
 def until_one_is_better(baseline: str, candidate: str) -> StopRule:

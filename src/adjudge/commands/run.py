@@ -10,9 +10,11 @@ from adjudge.core.concurrency import wait_for
 from adjudge.core.models import ModelsLike, as_models, with_defaults
 from adjudge.core.references import is_reference
 from adjudge.evaluation.evaluate import Evaluated, RunSummary, evaluate
+from adjudge.evaluation.filters import described, wanted_tags
 from adjudge.evaluation.graders import with_base_url
 from adjudge.evaluation.options import RunOptions, checked
 from adjudge.evaluation.prepare import default_folder, prepare, stop_rule_for
+from adjudge.evaluation.sweeps import variants
 from adjudge.reporting.views.runs import run_summary
 from adjudge.suites.loading import SuiteLike
 from adjudge.suites.suite import Suite
@@ -61,13 +63,24 @@ def _prepared(
     out: str | os.PathLike[str] | None,
     options: RunOptions,
 ) -> Coroutine[Any, Any, Evaluated]:
-    models = [with_defaults(one, {"base_url": base_url}) for one in as_models(model)]
-    names = [one.label for one in models]
+    given = [with_defaults(one, {"base_url": base_url}) for one in as_models(model)]
+    swept = [(one.label, varied) for one in given for varied in variants(one, options["vary"])]
+    models = [varied for _, varied in swept]
     options = with_base_url(options, base_url)
-    stop_rule = stop_rule_for(names, options)
+    # A model's name stands for all its variants.
+    options["fresh"] = [
+        name
+        for fresh in options["fresh"] or ()
+        for name in [varied.label for label, varied in swept if label == fresh] or [fresh]
+    ]
+    stop_rule = stop_rule_for([one.label for one in models], options)
     evaluation = prepare(suite, models, options)
     if out is None:
-        out = default_folder(evaluation.suite, [*names, _home(suite, evaluation.suite)])
+        # Not the variants' names, so that the command with one more finds the others' replies.
+        names = [*(one.label for one in given), _home(suite, evaluation.suite)]
+        names += ["varied"] if options["vary"] else []
+        names += [described(where)] if (where := wanted_tags(options["where"])) else []
+        out = default_folder(evaluation.suite, names)
     return evaluate(evaluation, Path(out), stop_rule=stop_rule)
 
 

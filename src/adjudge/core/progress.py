@@ -27,7 +27,7 @@ def progress(
             done += amount
             if (now := time.monotonic()) >= due:
                 due = now + pause
-                show(done, detail())
+                show(done, escape_controls(detail()))
 
         yield advance
 

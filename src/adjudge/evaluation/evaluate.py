@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from msgspec import field
 
 from adjudge.analysis.comparisons import Compared, compare_results
 from adjudge.analysis.early_stopping import EarlyStop, early_stop
@@ -13,10 +14,12 @@ from adjudge.analysis.usage import Spending, spending
 from adjudge.core.attempts import AttemptCounts, StopRule
 from adjudge.core.errors import Incomplete, InputError
 from adjudge.core.notices import Notice, as_notices
+from adjudge.core.races import RaceOutcome
 from adjudge.core.results import Results, SystemResults
 from adjudge.core.summary import Exit
 from adjudge.core.text import count
 from adjudge.evaluation.execute import GivenAnswers, execute
+from adjudge.evaluation.filters import wanted_tags
 from adjudge.evaluation.prepare import Evaluation
 from adjudge.importers.runs import MISSING_SCORES, ReaderCounts, Selection, read_run, reader_counts
 from adjudge.store.reader import reading
@@ -35,7 +38,10 @@ class RunSummary(Compared, kw_only=True):
 
     `too_long` counts the attempts whose prompt was past the context window. `source` says
     where the items were downloaded from, and `oldest_reused` when the oldest reply that this
-    command reused was made.
+    command reused was made. `where` has the tags that picked the items.
+
+    After a `race`, `best` names its winner, or is None if there was none. With a margin, the
+    winner may only have been shown to be that close to the best.
     """
 
     suite: str
@@ -49,6 +55,9 @@ class RunSummary(Compared, kw_only=True):
     attempts: AttemptCounts = AttemptCounts()
     oldest_reused: str | None = None
     reader: ReaderCounts | None = None
+    where: dict[str, list[str]] = field(default_factory=dict)
+    best: str | None = None
+    race: RaceOutcome | None = None
 
     @property
     def exit_status(self) -> int:
@@ -104,8 +113,11 @@ async def evaluate(
         attempts=done.attempts,
         oldest_reused=done.oldest_reused,
         reader=None if evaluation.options["reader"] is None else reader_counts(*results.systems),
+        where=wanted_tags(evaluation.options["where"]),
         notices=results.notices,
     )
+    if stop_rule and (race := results.systems[0].race):
+        summary.race, summary.best = race, race.best
     with reading(folder) as run:
         summary.usage += [Spending(*used) for used in run.grader_usage()]
     if any(s.outcomes for s in results.systems):

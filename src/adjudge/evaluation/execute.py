@@ -23,7 +23,7 @@ from adjudge.importers.runs import JUDGED_SCORES, MAIN_SCORE
 from adjudge.providers.provider import Provider
 from adjudge.runner.budget import Budget
 from adjudge.runner.dask_executor import DaskExecutor, DaskGrader
-from adjudge.runner.early_stopping import EarlyStopper, clear_stopping, record_stopping
+from adjudge.runner.early_stopping import EarlyStopper, clear_stopping, reopen_stopping
 from adjudge.runner.executor import Executor, LocalExecutor
 from adjudge.runner.grader_calls import GraderCalls
 from adjudge.runner.grading import opened
@@ -42,6 +42,7 @@ from adjudge.runner.versions import Versions
 from adjudge.store.batches import uncollected_batches
 from adjudge.store.reader import reading
 from adjudge.store.schema import DATABASE, JUDGING, LABELS
+from adjudge.store.stopping import STOPPING
 from adjudge.store.writer import RunWriter, writing
 from adjudge.suites.checking import check_gradable
 
@@ -158,7 +159,7 @@ async def _ask(
     for key, value in meta.items():
         run.set_meta(key, value)
     ahead = 2 * options["concurrency"]
-    stopper = stop_rule and EarlyStopper(stop_rule, items, names, trials, ahead)
+    stopper = EarlyStopper(stop_rule, items, names, trials, ahead) if stop_rule else None
     scheduler = Scheduler(run, grader, items, names, trials, stopper)
     pipeline = Pipeline(
         run,
@@ -170,7 +171,10 @@ async def _ask(
         options["grace"],
         prompt_hashes={name: own_prompts.get(name, prompts) for name in names},
     )
-    record_stopping(run, stopper)
+    if stopper:
+        run.set_meta(STOPPING, stopper.record())
+    else:
+        reopen_stopping(run, items, names)
     _begin(evaluation, run)
     oldest = run.oldest_reply(names)
     workers, current = options["concurrency"], {name: versions.current(name) for name in names}
@@ -183,8 +187,9 @@ async def _ask(
         await pipeline.work(suite.name, workers)
     # Again, since a file may have been edited meanwhile.
     notices += [one for name, check in versions.check().items() for one in check.notices(name)]
-    record_stopping(run, stopper)
-    if stopper is None and pipeline.halt is None:
+    if stopper:
+        run.set_meta(STOPPING, stopper.record())
+    elif pipeline.halt is None:
         clear_stopping(run, items, names)
     if isinstance(pipeline.halt, InputError):
         run.commit()

@@ -25,6 +25,7 @@ from adjudge.judging.rubrics import load_rubric
 from adjudge.judging.summary import Judgement, summarise_judged
 from adjudge.judging.validation import standing_elsewhere
 from adjudge.judging.verdicts import PANEL
+from adjudge.runner.racing import RaceRule
 from adjudge.runner.sampling import draw
 from adjudge.runner.versions import System
 from adjudge.store.reader import reading
@@ -33,7 +34,7 @@ from adjudge.store.schema import JUDGING
 # These options are about the answers, and have been dealt with by the time the calls are made.
 _NOT_OF_CALLS = {
     **dict.fromkeys(("data", "options", "columns", "prompt", "system_prompt", "grader", "limit")),
-    **dict.fromkeys(("judge", "reader", "validated_on", "judge_prompt")),
+    **dict.fromkeys(("judge", "reader", "validated_on", "judge_prompt", "where")),
     "trials": 1,
 }
 
@@ -81,6 +82,9 @@ async def judge_answers(
 ) -> Judgement:
     """`stop_rule` is about the systems judged. Raises Incomplete if there is nothing to show."""
     options = judges.options
+    if isinstance(stop_rule, RaceRule) and len(answers.systems) > 2:
+        # One verdict is about several systems, so none of them can be dropped.
+        raise InputError(f"{option_name('until_decided')} needs exactly two systems to judge")
     judging = structs.replace(
         judges.judging, contestants={s.name: s.model for s in answers.systems}
     )

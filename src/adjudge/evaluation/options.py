@@ -14,6 +14,7 @@ from adjudge.core.errors import InputError
 from adjudge.core.invocation import option_name
 from adjudge.core.models import ModelLike
 from adjudge.core.references import relative_to
+from adjudge.evaluation.sweeps import values_from
 from adjudge.files.paths import name_or_file, path_from, path_or_url, text_or_file
 from adjudge.graders.grader import GraderLike
 
@@ -84,6 +85,10 @@ class RunOptions(TypedDict, total=False):
         int, "N", "Attempts at each item.", ("run", "plan"), default=1, above=0)]
     limit: Annotated[int | None, Option(
         int, "N", "Use a seeded random sample of N items.", _CALLS, above=0)]
+    where: Annotated[str | Sequence[str] | Mapping[str, Any] | None, Option(
+        str | list[str] | dict[str, Any], "TAG=VALUE",
+        "Run only the items with this tag, as in split=dev. Repeat it for more tags, which must "
+        "all match, or for more values of one tag, of which any may.", ("run", "plan"))]
     seed: Annotated[int, Option(
         int, "N", "Fixes the sample and each trial's seed.", _CALLS, default=0)]
     concurrency: Annotated[int, Option(
@@ -91,7 +96,16 @@ class RunOptions(TypedDict, total=False):
     budget: Annotated[float | None, Option(
         float, "DOLLARS", "Stop when the run has cost this much.", _CALLS, above=0)]
     until_decided: Annotated[bool, Option(
-        bool, "", "Stop as soon as the answer is known.", _ASKING, False)]
+        bool, "", "Stop as soon as the answer is known. `run` drops each system once it is beaten.",
+        _ASKING, False)]
+    margin: Annotated[float, Option(
+        float, "X", "End a race once one system is shown to be within X of the best; 0.02 is 2 "
+        "points.", ("run",), 0.0)]
+    vary: Annotated[Mapping[str, Sequence[Any] | Mapping[str, Any]] | None, Option(
+        list[str], "KEY=VALUE",
+        "Try every model with each value of a setting, such as prompt=@short.txt or temperature=0. "
+        "Repeat it for each value; in Python, map each setting to a list or dict of values.",
+        ("run",), locate=values_from)]
     refresh: Annotated[bool, Option(
         bool, "", "Ask again wherever a system, prompt or item has changed since its reply.",
         _ASKING, False)]

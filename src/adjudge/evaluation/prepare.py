@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from numbers import Real
 from pathlib import Path
 
-from adjudge.analysis.early_stopping import until_one_is_better
 from adjudge.core.attempts import StopRule
 from adjudge.core.errors import InputError, unknown
 from adjudge.core.hashing import digest
@@ -13,11 +13,13 @@ from adjudge.core.invocation import option, option_name, setting
 from adjudge.core.items import Item
 from adjudge.core.models import Model, with_defaults
 from adjudge.core.text import well_formed
+from adjudge.evaluation.filters import items_where, wanted_tags
 from adjudge.evaluation.graders import Grading, prepare_grading, provider_with_defaults
 from adjudge.evaluation.options import RunOptions
 from adjudge.graders.combined import CombinedGrader
 from adjudge.providers.provider import Provider
 from adjudge.providers.registry import find_provider
+from adjudge.runner.racing import RaceRule
 from adjudge.runner.sampling import draw
 from adjudge.runner.versions import System
 from adjudge.suites.checking import check_gradable, check_tag, hash_prompts
@@ -75,7 +77,8 @@ def prepare_loaded(suite: Suite, models: Sequence[Model] | None, options: RunOpt
     helpers = {name: find_provider(model) for name, model in suite.helpers.items()}
     if options["budget"] is not None:
         require_prices([*helpers.values(), *grading.providers], option_name("budget"))
-    items = draw(suite.items, options["seed"], options["limit"], suite.whole_clusters)
+    eligible = items_where(suite.items, wanted_tags(options["where"]))
+    items = draw(eligible, options["seed"], options["limit"], suite.whole_clusters)
     check_gradable(suite, grading.grader, items)
     for system in systems.values():
         system.provider.check(items)
@@ -127,10 +130,18 @@ def default_folder(suite: Suite, names: Sequence[str]) -> Path:
 
 def stop_rule_for(names: Sequence[str], options: RunOptions) -> StopRule | None:
     """For a run that has no gates to say when it is decided."""
-    if not options["until_decided"]:
-        return None
-    if len(names) != 2:
+    margin = options["margin"]
+    if not (isinstance(margin, Real) and 0 <= margin < 1):
         raise InputError(
-            f"{option_name('until_decided')} needs exactly two systems; for a threshold, use a gate"
+            f"{option_name('margin')} is a share of the score, from 0 to below 1, as in 0.02 for 2 "
+            f"points; not {margin!r}"
         )
-    return until_one_is_better(*names)
+    if not options["until_decided"]:
+        if margin:
+            raise InputError(f"{option_name('margin')} ends a race; add {option('until_decided')}")
+        return None
+    if len(names) < 2:
+        raise InputError(
+            f"{option_name('until_decided')} needs two systems or more; for a threshold, use a gate"
+        )
+    return RaceRule(names, float(margin))

@@ -23,6 +23,7 @@ from adjudge.files.paths import path_from
 from adjudge.importers.logs.log import NoResults
 from adjudge.store.reader import RunReader, kept_open, readable, reading
 from adjudge.store.schema import DATABASE
+from adjudge.store.stopping import Stopping, stored_stopping
 
 DECLARED = "declared.json"  # The file that marks a gate's folder.
 OPEN_ENDED, MISSING_SCORES = "open-ended", "missing-scores"  # Codes of notices.
@@ -123,13 +124,16 @@ def _read_system(
             for item, outcome in found
             if item in selection.items and outcome.trial < selection.trials
         )
-    if (stopping := run.meta("stopping")) and name in stopping["systems"]:
-        system.stopping_order = stopping["order"]
-        system.largest_cluster = stopping["largest_cluster"]
-        if stopping["decided"]:
+    stopping = stored_stopping(run)
+    if stopping and name in stopping.systems and _bears_on(stopping, selection):
+        end = stopping.end_of(name)
+        system.stopping_order, system.race = stopping.order[:end], stopping.race
+        system.largest_cluster = stopping.largest_cluster
+        needed = {item: wanted[item] for item in system.stopping_order if item in wanted}
+        if end is not None and needed:
             # What was under way when the answer became known is neither needed nor missed.
-            wanted = {item: wanted[item] for item in stopping["order"] if item in wanted}
-            found = ((item, o) for item, o in found if item in wanted or o.score is not None)
+            wanted = needed
+            found = ((item, o) for item, o in found if item in needed or o.score is not None)
     outcomes = Outcomes.collect(found).only(infos)
     system.set_outcomes(outcomes)
     system.axis_judges |= _renamed(system.axis_judges, outcomes.axes)
@@ -148,6 +152,11 @@ def _read_system(
         # A run draws its items at random, but answers from elsewhere may leave out the hard ones.
         system.not_attempted = max(0, suite.get("items", 0) - len(system.items))
     return system
+
+
+def _bears_on(stopping: Stopping, selection: Selection | None) -> bool:
+    """Items that were held out of a race are an ordinary sample."""
+    return selection is None or any(item in selection.items for item in stopping.order)
 
 
 def _renamed(judges: dict[str, JudgeStanding], axes: list[str]) -> dict[str, JudgeStanding]:

@@ -4,12 +4,16 @@ Wrong answers tend to take longer, so the order of arrival would flatter a syste
 """
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
 
 from adjudge.core.attempts import Grade, StopRule, Unit
 from adjudge.core.items import Item
+from adjudge.core.text import count
+from adjudge.runner.racing import RaceRule
+from adjudge.runner.retries import say
 from adjudge.runner.sampling import units
+from adjudge.store.stopping import STOPPING, Stopping, stored_stopping
 from adjudge.store.writer import RunWriter
 
 
@@ -19,70 +23,88 @@ class EarlyStopper:
     ) -> None:
         """At most about `ahead` attempts are made beyond the first unit that is still open."""
         self._rule, self._systems, self._trials = rule, systems, trials
+        self.race = rule if isinstance(rule, RaceRule) else None
         self._units = units(drawn)
         self._place = {item.id: place for place, unit in enumerate(self._units) for item in unit}
         self._largest = max(map(len, self._units))
-        per_unit = len(drawn) / len(self._units) * len(systems) * trials
-        self._units_ahead = max(2, round(ahead / per_unit))
-        self._grades: dict[int, dict[tuple[str, str, int], Grade]] = {}
+        self._ahead = ahead / (len(drawn) / len(self._units) * trials)
+        # By the unit's place, the system, and then the item and trial.
+        self._grades: dict[int, dict[str, dict[tuple[str, int], Grade]]] = {}
         self._next = 0
         self._moved = asyncio.Event()
-        self.decided = False
+        self._is_released = self.decided = False
 
-    async def admit(self, item: Item) -> bool:
-        """Waits until `item` is worth asking. False once the answer is known."""
-        while not self.decided and self._place[item.id] >= self._next + self._units_ahead:
+    @property
+    def running(self) -> list[str]:
+        return self.race.running if self.race else self._systems
+
+    async def admit(self, system: str, item: Item) -> bool:
+        """Waits until `item` is worth asking. False once the answer is known without it."""
+        while not self.decided and system in self.running:
+            units_ahead = max(2, round(self._ahead / len(self.running)))
+            if self._is_released or self._place[item.id] < self._next + units_ahead:
+                return True
             self._moved.clear()
             await self._moved.wait()
-        return not self.decided
+        return False
 
     def release(self) -> None:
         """Wakes whoever waits in `admit`, for a run that is stopping for another reason."""
-        self._units_ahead = len(self._units)
+        self._is_released = True
         self._moved.set()
 
     def add(self, system: str, item: str, trial: int, grade: Grade) -> None:
-        self._grades.setdefault(self._place[item], {})[system, item, trial] = grade
+        if (place := self._place[item]) >= self._next:
+            self._grades.setdefault(place, defaultdict(dict))[system][item, trial] = grade
         while not self.decided and (unit := self._take_next()):
             self._next += 1
+            running = len(self.running)
             self.decided = self._rule(unit, len(unit) / self._largest)
             self._moved.set()
+            if self.race and not self.decided and len(self.running) < running:
+                _announce(self.race, running - len(self.running))
 
-    def record(self) -> dict[str, Any]:
+    def record(self) -> Stopping:
         """What later analysis needs in order to stay valid."""
         seen = self._units[: self._next] if self.decided else self._units
-        return {
-            "systems": self._systems,
-            "order": [item.id for unit in seen for item in unit],
-            "largest_cluster": self._largest,
-            "decided": self.decided,
-        }
+        order = [item.id for unit in seen for item in unit]
+        ends = dict.fromkeys(self._systems, len(order)) if self.decided else {}
+        race = self.race.outcome() if self.race else None
+        if race:
+            ends |= {drop.system: drop.items for drop in race.dropped}
+        return Stopping(self._systems, order, self._largest, self.decided, ends, race)
 
     def _take_next(self) -> Unit | None:
-        grades = self._grades.get(self._next)
-        if grades is None:
+        if (grades := self._grades.get(self._next)) is None:
             return None
         items, trials = self._units[self._next], range(self._trials)
-        if len(grades) < len(items) * len(self._systems) * len(trials):
+        if any(len(grades[name]) < len(items) * len(trials) for name in self.running):
             return None
         del self._grades[self._next]
         return [
-            (item, {name: [grades[name, item.id, t] for t in trials] for name in self._systems})
+            (item, {name: [grades[name][item.id, t] for t in trials] for name in self.running})
             for item in items
         ]
 
 
-def record_stopping(run: RunWriter, stopper: EarlyStopper | None) -> None:
-    if stopper:
-        run.set_meta("stopping", stopper.record())
-    elif earlier := run.meta("stopping"):
-        # The user now wants the rest, so until it is there it is missing.
-        run.set_meta("stopping", earlier | {"decided": False})
+def _announce(race: RaceRule, newly_dropped: int) -> None:
+    for drop in race.dropped[-newly_dropped:]:
+        say(f"{drop.system} is out after {count(drop.items, 'item')}, behind {drop.by}")
+
+
+def reopen_stopping(run: RunWriter, items: Sequence[Item], systems: Sequence[str]) -> None:
+    """The user now wants the rest from these systems, so until it is there it is missing."""
+    earlier = stored_stopping(run)
+    if earlier and {*earlier.systems} & {*systems} and {*earlier.order} & {i.id for i in items}:
+        ends = {name: earlier.end_of(name) for name in earlier.systems if name not in systems}
+        earlier.ends = {name: end for name, end in ends.items() if end is not None}
+        earlier.decided, earlier.race = False, None
+        run.set_meta(STOPPING, earlier)
 
 
 def clear_stopping(run: RunWriter, items: Sequence[Item], systems: Sequence[str]) -> None:
     """A run taken to a size fixed beforehand can have ordinary intervals again."""
-    earlier = run.meta("stopping")
-    if earlier and {*earlier["order"]} <= {item.id for item in items}:
-        left = [system for system in earlier["systems"] if system not in systems]
-        run.set_meta("stopping", earlier | {"systems": left} if left else None)
+    earlier = stored_stopping(run)
+    if earlier and {*earlier.order} <= {item.id for item in items}:
+        earlier.systems = [system for system in earlier.systems if system not in systems]
+        run.set_meta(STOPPING, earlier if earlier.systems else None)

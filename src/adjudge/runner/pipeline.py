@@ -164,5 +164,6 @@ class Pipeline:
             self.executor.withdraw()
 
     def _detail(self) -> str:
-        failed = f"{self._failed:,} failed  " if self._failed else ""
-        return failed + (f"${self.budget.spent:,.2f}" if self.budget.spent else "")
+        failed = f"{self._failed:,} failed" if self._failed else ""
+        spent = f"${self.budget.spent:,.2f}" if self.budget.spent else ""
+        return "  ".join(filter(None, (failed, spent, self.scheduler.who_is_left())))

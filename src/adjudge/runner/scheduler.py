@@ -47,11 +47,14 @@ class Scheduler:
 
     async def admit(self, job: Job) -> bool:
         """Waits until the job is worth doing. False if it never will be."""
-        return self.stopper is None or await self.stopper.admit(job.item)
+        return self.stopper is None or await self.stopper.admit(job.system, job.item)
 
     def record(self, system: str, item: str, trial: int, grade: Grade) -> None:
         if self.stopper:
             self.stopper.add(system, item, trial, grade)
+
+    def who_is_left(self) -> str:
+        return self.stopper.race.who_is_left() if self.stopper and self.stopper.race else ""
 
     def release(self) -> None:
         """Wakes whoever waits in `admit`, for a run that is stopping."""

@@ -6,14 +6,18 @@ from adjudge.analysis.early_stopping import EarlyStop
 from adjudge.core.attempts import AttemptCounts
 from adjudge.core.text import count
 from adjudge.evaluation.evaluate import RunSummary
+from adjudge.evaluation.filters import described
 from adjudge.reporting.blocks import Block, Heading, Line
 from adjudge.reporting.views.comparisons import compared
+from adjudge.reporting.views.races import race_blocks
+from adjudge.reporting.views.scores import scoreboard
 from adjudge.reporting.views.usage import usage_lines
 
 
 def run_summary(summary: RunSummary) -> list[Block]:
     only_open = not any(system.attempts or system.pending for system in summary.systems)
-    blocks = [*([] if only_open else compared(summary)), Heading(f"Run of {summary.suite}")]
+    where = f", where {described(summary.where)}" if summary.where else ""
+    blocks = [*([] if only_open else _scores(summary)), Heading(f"Run of {summary.suite}{where}")]
     if summary.early_stop:
         blocks.append(early_stop_line(summary.early_stop))
     blocks += [attempts_line(summary.attempts, summary.oldest_reused), *usage_lines(summary.usage)]
@@ -29,6 +33,14 @@ def run_summary(summary: RunSummary) -> list[Block]:
         blocks.append(Line(f"To see the gap: adjudge contamination {out} --split {summary.split}"))
     blocks.append(Line(f"To read the replies: adjudge show {out}"))
     return blocks
+
+
+def _scores(summary: RunSummary) -> list[Block]:
+    race = summary.race
+    if race and (race.margin or len(summary.systems) > 2):
+        # The first system is no baseline here, and a margin asks another question.
+        return [*scoreboard(summary), *race_blocks(race, summary)]
+    return compared(summary)
 
 
 def attempts_line(attempts: AttemptCounts, oldest_reused: str | None = None) -> Line:
