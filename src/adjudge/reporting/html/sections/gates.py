@@ -25,6 +25,7 @@ from adjudge.reporting.views.wording import shown_on
 
 _CEILINGS: dict[str, Unit] = {
     "max_failures": "whole",
+    "max_regressions": "whole",
     "max_cost": "dollars",
     "max_latency": "number",
     "max_truncated": "percent",
