@@ -30,7 +30,6 @@ def test_only_answers_to_dropped_items_are_left_out(spelling):
         load(2, 84)
 
 
-@pytest.mark.xfail(reason="`grade` does not pass the dropped ids on yet")
 def test_the_command_grades_the_rest_and_names_the_dropped_tasks(data):
     with gzip.open(data / "evalplus-tests" / "MbppPlus.jsonl.gz", "rt") as file:
         tasks = list(file)

@@ -46,7 +46,8 @@ def grade(
     attempts: GivenAnswers | None = run_folder(answers)
     notices: list[Notice] = []
     if attempts is None:
-        table = load_answers(answers, evaluation.suite.items, columns=of_answers)
+        asked = evaluation.suite
+        table = load_answers(answers, asked.items, columns=of_answers, dropped=asked.dropped_ids)
         attempts, notices = table.attempts, table.notices
     summary = wait_for(evaluate(evaluation, Path(out), answers=attempts)).checked_summary()
     summary.set_notices([*notices, *summary.notices])

@@ -1,6 +1,7 @@
 """The errors that adjudge raises on purpose."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 from adjudge.core.secrets import note_environment, redacted
@@ -48,6 +49,17 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
     else:
         hint = f"choose from {some(names, 20)}" if names else "there are none"
     return InputError(f"unknown {kind} {name!r}; {hint}")
+
+
+@contextmanager
+def naming(subject: str | None) -> Iterator[None]:
+    """Has an InputError from within say which `subject` it concerns, if there is one."""
+    try:
+        yield
+    except InputError as error:
+        if subject is None or str(error).startswith(subject):
+            raise
+        raise InputError(f"{subject}: {error}") from error
 
 
 def missing_extra(purpose: str, extra: str) -> InputError:

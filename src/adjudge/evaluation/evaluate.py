@@ -18,7 +18,7 @@ from adjudge.core.races import RaceOutcome
 from adjudge.core.results import Results, SystemResults
 from adjudge.core.summary import Exit
 from adjudge.core.text import count
-from adjudge.evaluation.execute import GivenAnswers, execute
+from adjudge.evaluation.execute import Execution, GivenAnswers, execute, execute_grading
 from adjudge.evaluation.filters import wanted_tags
 from adjudge.evaluation.prepare import Evaluation
 from adjudge.importers.runs import MISSING_SCORES, ReaderCounts, Selection, read_run, reader_counts
@@ -40,6 +40,9 @@ class RunSummary(Compared, kw_only=True):
     where the items were downloaded from, and `oldest_reused` when the oldest reply that this
     command reused was made. `where` has the tags that picked the items.
 
+    A run of several suites has each one's summary in `suites`. Its own scores and comparisons are
+    those of the unweighted average over them.
+
     After a `race`, `best` names its winner, or is None if there was none. With a margin, the
     winner may only have been shown to be that close to the best.
     """
@@ -58,10 +61,12 @@ class RunSummary(Compared, kw_only=True):
     where: dict[str, list[str]] = field(default_factory=dict)
     best: str | None = None
     race: RaceOutcome | None = None
+    suites: list["RunSummary"] = field(default_factory=list)
 
     @property
     def exit_status(self) -> int:
         lacks_scores = any(notice.code == MISSING_SCORES for notice in self.notices)
+        lacks_scores |= any(one.exit_status == Exit.INCOMPLETE for one in self.suites)
         return Exit.INCOMPLETE if lacks_scores else super().exit_status
 
 
@@ -89,10 +94,20 @@ async def evaluate(
     stop_rule: StopRule | None = None,
 ) -> Evaluated:
     """The results are those that this evaluation asked for; the folder may hold more."""
-    done = await execute(evaluation, folder, answers=answers, stop_rule=stop_rule)
+    if answers is None:
+        (done,) = await execute([evaluation], folder, stop_rule=stop_rule)
+    else:
+        done = await execute_grading(evaluation, folder, answers)
+    return read_back(evaluation, folder, done, stops_early=stop_rule is not None)
+
+
+def read_back(
+    evaluation: Evaluation, folder: Path, done: Execution, stops_early: bool = False
+) -> Evaluated:
     suite, trials = evaluation.suite, evaluation.options["trials"]
+    is_asked = bool(evaluation.systems)
     selection = Selection(list(evaluation.systems), evaluation.prompts.keys(), trials)
-    results = read_run(folder, selection if answers is None else None)
+    results = read_run(folder, selection if is_asked else None, done.suite)
     results.notices[:0] = done.notices
     for system in results.systems:
         worded = own.suite if (own := evaluation.systems.get(system.name)) else suite
@@ -105,7 +120,7 @@ async def evaluate(
         suite=suite.name,
         out=str(folder),
         usage=[spending(s.name, s.outcomes, s.open_ended) for s in results.systems],
-        early_stop=early_stop(results, len(evaluation.items), trials) if stop_rule else None,
+        early_stop=early_stop(results, len(evaluation.items), trials) if stops_early else None,
         along=suite.along,
         split=suite.split,
         source=suite.source,
@@ -116,14 +131,14 @@ async def evaluate(
         where=wanted_tags(evaluation.options["where"]),
         notices=results.notices,
     )
-    if stop_rule and (race := results.systems[0].race):
+    if stops_early and (race := results.systems[0].race):
         summary.race, summary.best = race, race.best
-    with reading(folder) as run:
+    with reading(folder, done.suite) as run:
         summary.usage += [Spending(*used) for used in run.grader_usage()]
     if any(s.outcomes for s in results.systems):
         # Of answers from elsewhere, none is the baseline unless there are just two.
-        compare = len(results.systems) == 2 or (answers is None and len(results.systems) > 2)
-        _add_scores(summary, results, suite.metrics, evaluation.options["by"], compare)
+        compare = len(results.systems) == 2 or (is_asked and len(results.systems) > 2)
+        add_scores(summary, results, suite.metrics, evaluation.options["by"], compare)
     else:
         board = score_results(results)
         summary.systems = board.systems
@@ -131,7 +146,7 @@ async def evaluate(
     return Evaluated(results, summary, done.halt)
 
 
-def _add_scores(
+def add_scores(
     summary: RunSummary, results: Results, metrics: Sequence[str], by: str | None, compare: bool
 ) -> None:
     """With `compare`, each system is set against the first."""
@@ -149,7 +164,7 @@ def _add_scores(
             summary.notify(*compared.notices)
     if board is None or extra:
         board = score_results(results, metrics=["mean", *extra], by=by)
-    summary.systems, summary.by = board.systems, by
+    summary.systems, summary.by, summary.average = board.systems, by, board.average
     summary.notify(*board.notices)
 
 

@@ -1,53 +1,37 @@
-"""Executes a prepared run into its folder: asks for what is missing, and grades it."""
+"""Executes prepared suites into a run folder: asks for what is missing, and grades it."""
 
 import subprocess
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any
 
 from adjudge.core.attempts import Attempt, AttemptCounts, StopRule
+from adjudge.core.concurrency import together
 from adjudge.core.dask import dask_client
-from adjudge.core.errors import Incomplete, InputError
-from adjudge.core.invocation import COMMAND_LINE, option
-from adjudge.core.items import content_hash
+from adjudge.core.errors import Incomplete, InputError, naming
+from adjudge.core.invocation import COMMAND_LINE
 from adjudge.core.notices import Notice, as_notices
 from adjudge.core.process import users_directory
+from adjudge.core.progress import progress
 from adjudge.core.secrets import note_environment
 from adjudge.core.text import count
-from adjudge.evaluation.options import RunOptions
+from adjudge.evaluation.asking import Asking
 from adjudge.evaluation.prepare import Evaluation
 from adjudge.graders.grader import Grader
 from adjudge.importers.runs import JUDGED_SCORES, MAIN_SCORE
-from adjudge.providers.provider import Provider
 from adjudge.runner.budget import Budget
 from adjudge.runner.dask_executor import DaskExecutor, DaskGrader
-from adjudge.runner.early_stopping import EarlyStopper, clear_stopping, reopen_stopping
 from adjudge.runner.executor import Executor, LocalExecutor
 from adjudge.runner.grader_calls import GraderCalls
 from adjudge.runner.grading import opened
-from adjudge.runner.pipeline import Pipeline
 from adjudge.runner.regrading import grade_stored, take_answers
-from adjudge.runner.resuming import (
-    Wanted,
-    check_same_items,
-    continue_run,
-    record_method,
-    refuse_outdated,
-    set_aside_outdated,
-)
-from adjudge.runner.scheduler import Scheduler
-from adjudge.runner.versions import Versions
-from adjudge.store.batches import uncollected_batches
+from adjudge.runner.resuming import record_method
 from adjudge.store.reader import reading
-from adjudge.store.schema import DATABASE, JUDGING, LABELS
-from adjudge.store.stopping import STOPPING
+from adjudge.store.schema import DATABASE, JUDGING
 from adjudge.store.writer import RunWriter, writing
 from adjudge.suites.checking import check_gradable
-
-if TYPE_CHECKING:
-    from adjudge.runner.batches import BatchExecutor
 
 # Answers that exist already: attempts, or the folder of a run.
 GivenAnswers = Iterable[Attempt] | Path
@@ -55,53 +39,120 @@ GivenAnswers = Iterable[Attempt] | Path
 
 @dataclass(frozen=True)
 class Execution:
-    """What one invocation did. `halt` says why it stopped short, if it did."""
+    """What one invocation did on the `suite` of this number. `halt` says why it stopped short."""
 
+    suite: int
     attempts: AttemptCounts
     notices: list[Notice]
     halt: Incomplete | None = None
     oldest_reused: str | None = None
 
 
+@dataclass
+class _OpenSuite:
+    """A suite whose systems and graders are connected, with its part of the folder."""
+
+    evaluation: Evaluation
+    executor: Executor
+    grader: Grader
+    run: RunWriter
+    budget: Budget
+    grader_calls: list[GraderCalls] = field(default_factory=list)
+
+    def let_graders_ask(self) -> None:
+        grading, concurrency = self.evaluation.grading, self.evaluation.options["concurrency"]
+        calls = {p: GraderCalls(p, self.run, self.budget, concurrency) for p in grading.providers}
+        for grader, provider in grading.asking:
+            grader.ask = calls[provider].ask
+        self.grader_calls = list(calls.values())
+
+    def notices(self, own: list[Notice], halt: Incomplete | None) -> list[Notice]:
+        return [
+            *([Notice("stopped", f"stopped: {halt}")] if halt else []),
+            *as_notices(self.evaluation.suite.warnings, "suite"),
+            *as_notices(self.grader.warnings, "grader"),
+            *own,
+            *self.executor.notices,
+            *(one for provider in self.evaluation.grading.providers for one in provider.notices),
+        ]
+
+
 async def execute(
-    evaluation: Evaluation,
+    evaluations: Sequence[Evaluation],
     folder: Path,
     *,
-    answers: GivenAnswers | None = None,
     stop_rule: StopRule | None = None,
     meta: Mapping[str, object] | None = None,
-) -> Execution:
-    """Given `answers`, it grades those and asks nobody. `meta` is stored with the run."""
-    options, grading = evaluation.options, evaluation.grading
-    if answers is not None:
-        _refuse_verdicts(answers, folder)
-    with dask_client(options["dask"]) as cluster:
-        executor, grader = _workers(evaluation, cluster)
-        async with opened(grader), executor.opened(), _connected(grading.providers):
-            with writing(folder) as run:
-                budget = Budget(options["budget"], run.spent())
-                asked = _let_graders_ask(evaluation, run, budget)
-                if answers is None:
-                    done = await _ask(
-                        evaluation, run, executor, grader, budget, stop_rule, meta or {}
-                    )
-                else:
-                    done = await _grade(evaluation, run, grader, answers)
-                halt = done.halt or next((calls.halt for calls in asked if calls.halt), None)
-                run.end_invocation(done.attempts, str(halt) if halt else None)
-                run.commit()
-                if isinstance(halt, InputError):
-                    raise halt
-    done = replace(done, halt=halt)
-    notices = [
-        *([Notice("stopped", f"stopped: {done.halt}")] if done.halt else []),
-        *as_notices(evaluation.suite.warnings, "suite"),
-        *as_notices(grader.warnings, "grader"),
-        *done.notices,
-        *executor.notices,
-        *(notice for provider in grading.providers for notice in provider.notices),
+) -> list[Execution]:
+    """Every suite is checked against the folder before any is asked. `meta` is stored with each."""
+    if len(evaluations) > 1:
+        _refuse_verdicts("to which no suite can be added", folder)
+    async with _opened(evaluations, folder, is_judging=JUDGING in (meta or {})) as suites:
+        askings = []
+        for one in suites:
+            with naming(one.evaluation.suite.name if len(suites) > 1 else None):
+                workers = one.executor, one.grader
+                askings.append(
+                    Asking(one.evaluation, one.run, workers, one.budget, stop_rule, meta or {})
+                )
+        _begin(suites)
+        with users_directory():
+            await _work_through(askings)
+        attempts = sum((asking.attempts for asking in askings), AttemptCounts())
+        halt = _end(suites, attempts, [asking.pipeline.halt for asking in askings])
+    return [
+        Execution(one.run.suite, a.attempts, one.notices(a.notices, halt), halt, a.oldest_reused)
+        for one, a in zip(suites, askings, strict=True)
     ]
-    return replace(done, notices=notices)
+
+
+async def execute_grading(evaluation: Evaluation, folder: Path, answers: GivenAnswers) -> Execution:
+    """Grades answers that exist, and asks no system."""
+    _refuse_verdicts("which are not graded", answers, folder)
+    async with _opened([evaluation], folder) as (one,):
+        suite, run = evaluation.suite, one.run
+        items = take_answers(run, suite, answers)
+        check_gradable(suite, one.grader, items)
+        run.put_items(items, {})
+        described = run.meta("suite")
+        notices = record_method(run, suite, one.grader)
+        if described and "seed" in run.meta("method"):
+            # The prompts that were really sent stay on record, so that the run can resume.
+            run.set_meta("suite", described)
+        _begin([one])
+        with users_directory():
+            await grade_stored(run, items, one.grader, suite.name)
+        attempts, oldest = AttemptCounts(reused=run.replies()), run.oldest_reply(run.systems())
+        halt = _end([one], attempts, [])
+    return Execution(run.suite, attempts, one.notices(notices, halt), halt, oldest)
+
+
+@asynccontextmanager
+async def _opened(
+    evaluations: Sequence[Evaluation], folder: Path, is_judging: bool = False
+) -> AsyncIterator[list[_OpenSuite]]:
+    """The suites share the options of the command, and so one cluster and one budget."""
+    options = evaluations[0].options
+    async with AsyncExitStack() as stack:
+        cluster = stack.enter_context(dask_client(options["dask"]))
+        workers = [_workers(evaluation, cluster) for evaluation in evaluations]
+        for evaluation, (executor, grader) in zip(evaluations, workers, strict=True):
+            await stack.enter_async_context(opened(grader))
+            await stack.enter_async_context(executor.opened())
+            for provider in evaluation.grading.providers:
+                await provider.open()
+                stack.push_async_callback(provider.close)
+        whole = stack.enter_context(writing(folder))
+        budget = Budget(options["budget"], whole.spent())
+        # Verdicts have a folder to themselves.
+        runs = [whole] if is_judging else whole.for_suites([e.suite.name for e in evaluations])
+        suites = [
+            _OpenSuite(evaluation, *pair, run, budget)
+            for evaluation, pair, run in zip(evaluations, workers, runs, strict=True)
+        ]
+        for one in suites:
+            one.let_graders_ask()
+        yield suites
 
 
 def _workers(evaluation: Evaluation, cluster: Any) -> tuple[Executor, Grader]:
@@ -119,137 +170,57 @@ def _workers(evaluation: Evaluation, cluster: Any) -> tuple[Executor, Grader]:
     return DaskExecutor(cluster, *parts), DaskGrader(cluster, evaluation.grader)
 
 
-@asynccontextmanager
-async def _connected(providers: Sequence[Provider]) -> AsyncIterator[None]:
-    async with AsyncExitStack() as stack:
-        for provider in providers:
-            await provider.open()
-            stack.push_async_callback(provider.close)
-        yield
+async def _work_through(askings: list[Asking]) -> None:
+    """One suite after another, so that they share the concurrency; batches go out together."""
+    first, current = askings[0], askings[0]
+    is_several = len(askings) > 1
+
+    def detail() -> str:
+        failed, spent = sum(one.pipeline.failed for one in askings), first.pipeline.budget.spent
+        parts = [
+            current.evaluation.suite.name if is_several else "",
+            f"{failed:,} failed" if failed else "",
+            f"${spent:,.2f}" if spent else "",
+            current.pipeline.scheduler.who_is_left(),
+        ]
+        return "  ".join(filter(None, parts))
+
+    label = count(len(askings), "suite") if is_several else first.evaluation.suite.name
+    with progress(label, sum(one.pipeline.scheduler.total for one in askings), detail) as advance:
+        if first.evaluation.options["batch"] and is_several:
+            await together(asking.work(advance) for asking in askings)
+            return
+        halt = None
+        for current in askings:
+            # After a halt, a suite still grades and counts the replies that it has.
+            current.pipeline.halt = halt
+            await current.work(advance)
+            halt = current.pipeline.halt
 
 
-def _let_graders_ask(evaluation: Evaluation, run: RunWriter, budget: Budget) -> list[GraderCalls]:
-    grading, concurrency = evaluation.grading, evaluation.options["concurrency"]
-    calls = {one: GraderCalls(one, run, budget, concurrency) for one in grading.providers}
-    for grader, provider in grading.asking:
-        grader.ask = calls[provider].ask
-    return list(calls.values())
-
-
-async def _ask(
-    evaluation: Evaluation,
-    run: RunWriter,
-    executor: Executor,
-    grader: Grader,
-    budget: Budget,
-    stop_rule: StopRule | None,
-    meta: Mapping[str, object],
-) -> Execution:
-    suite, options = evaluation.suite, evaluation.options
-    items, names, trials = evaluation.items, list(evaluation.systems), options["trials"]
-    prompts, own_prompts = evaluation.prompts, evaluation.own_prompts
-    versions = Versions(run, evaluation.systems)
-    wanted = Wanted(suite, grader, options["seed"], versions, prompts, own_prompts)
-    notices = _resume(run, wanted, options, is_judging=JUDGING in meta)
-    run.put_items((item for item in suite.items if item.id in prompts), prompts)
-    for name in names:
-        run.want(name, prompts, trials)
-    prices = {name: system.provider.prices() for name, system in evaluation.systems.items()}
-    run.set_meta("prices", (run.meta("prices") or {}) | prices)
-    for key, value in meta.items():
-        run.set_meta(key, value)
-    ahead = 2 * options["concurrency"]
-    stopper = EarlyStopper(stop_rule, items, names, trials, ahead) if stop_rule else None
-    scheduler = Scheduler(run, grader, items, names, trials, stopper)
-    pipeline = Pipeline(
-        run,
-        executor,
-        grader,
-        scheduler,
-        budget,
-        versions,
-        options["grace"],
-        prompt_hashes={name: own_prompts.get(name, prompts) for name in names},
-    )
-    if stopper:
-        run.set_meta(STOPPING, stopper.record())
-    else:
-        reopen_stopping(run, items, names)
-    _begin(evaluation, run)
-    oldest = run.oldest_reply(names)
-    workers, current = options["concurrency"], {name: versions.current(name) for name in names}
-    if options["batch"]:
-        cast("BatchExecutor", executor).record_in(run, current, options["fresh"] or ())
-        workers = scheduler.total  # Every request waits for its batch at once.
-    else:
-        notices += uncollected_batches(run, current)
-    with users_directory():
-        await pipeline.work(suite.name, workers)
-    # Again, since a file may have been edited meanwhile.
-    notices += [one for name, check in versions.check().items() for one in check.notices(name)]
-    if stopper:
-        run.set_meta(STOPPING, stopper.record())
-    elif pipeline.halt is None:
-        clear_stopping(run, items, names)
-    if isinstance(pipeline.halt, InputError):
-        run.commit()
-        raise pipeline.halt
-    attempts = AttemptCounts(pipeline.made, scheduler.reused)
-    return Execution(attempts, notices, pipeline.halt, oldest if attempts.reused else None)
-
-
-def _resume(run: RunWriter, wanted: Wanted, options: RunOptions, is_judging: bool) -> list[Notice]:
-    """Sets aside what is to be asked again, and refuses to go on with what was made otherwise."""
-    # A judge's calls are made from a sample, and may well be fewer than before.
-    notices = [] if is_judging else check_same_items(run, wanted.suite)
-    again = sum(run.set_aside(system=name) for name in options["fresh"] or ())
-    if options["refresh"]:
-        stored = run.answered_items()
-        again += set_aside_outdated(run, wanted)
-        changed = (
-            i for i in wanted.suite.items if i.id in stored and stored[i.id][0] != content_hash(i)
-        )
-        if is_judging and run.meta(LABELS) and any(changed):
-            raise InputError(
-                f"{run.folder} holds labels of the earlier answers; use a new {option('out')}"
-            )
-    if again:
-        replies = count(again, "earlier reply", "earlier replies")
-        notices.append(Notice("refreshed", f"set aside {replies}, which the folder keeps"))
-    notices += continue_run(run, wanted, may_regrade=options["refresh"])
-    checks = wanted.versions.check()
-    if options["require_current"]:
-        refuse_outdated(run, checks)
-    return notices
-
-
-async def _grade(
-    evaluation: Evaluation, run: RunWriter, grader: Grader, answers: GivenAnswers
-) -> Execution:
-    suite = evaluation.suite
-    items = take_answers(run, suite, answers)
-    check_gradable(suite, grader, items)
-    run.put_items(items, {})
-    described = run.meta("suite")
-    notices = record_method(run, suite, grader)
-    if described and "seed" in run.meta("method"):
-        # The prompts that were really sent stay on record, so that the run can resume.
-        run.set_meta("suite", described)
-    _begin(evaluation, run)
-    with users_directory():
-        await grade_stored(run, items, grader, suite.name)
-    return Execution(
-        AttemptCounts(reused=run.replies()), notices, None, run.oldest_reply(run.systems())
-    )
-
-
-def _begin(evaluation: Evaluation, run: RunWriter) -> None:
+def _begin(suites: Sequence[_OpenSuite]) -> None:
     """The first commit: until here, bad input leaves the folder as it was."""
     note_environment()
-    run.set_meta(JUDGED_SCORES, evaluation.grading.judges)
-    run.set_meta(MAIN_SCORE, evaluation.grader.scorers[0].name)
-    run.begin_invocation(COMMAND_LINE.get(), _git_commit())
-    run.commit()
+    for one in suites:
+        one.run.set_meta(JUDGED_SCORES, one.evaluation.grading.judges)
+        one.run.set_meta(MAIN_SCORE, one.evaluation.grader.scorers[0].name)
+    suites[0].run.begin_invocation(COMMAND_LINE.get(), _git_commit())
+    suites[0].run.commit()
+
+
+def _end(
+    suites: Sequence[_OpenSuite],
+    attempts: AttemptCounts,
+    halts: list[InputError | Incomplete | None],
+) -> Incomplete | None:
+    """Returns why the command stopped short, if it did, or raises it if that was bad input."""
+    halts = [*halts, *(calls.halt for one in suites for calls in one.grader_calls)]
+    halt = next(filter(None, halts), None)
+    suites[0].run.end_invocation(attempts, str(halt) if halt else None)
+    suites[0].run.commit()
+    if isinstance(halt, InputError):
+        raise halt
+    return halt
 
 
 def _git_commit() -> str | None:
@@ -260,9 +231,9 @@ def _git_commit() -> str | None:
     return git.stdout.decode().strip() if git.returncode == 0 else None
 
 
-def _refuse_verdicts(*places: object) -> None:
+def _refuse_verdicts(why: str, *places: object) -> None:
     for place in places:
         if isinstance(place, Path) and (place / DATABASE).exists():
             with reading(place) as stored:
                 if stored.meta(JUDGING):
-                    raise InputError(f"{place} holds a judge's verdicts, which are not graded")
+                    raise InputError(f"{place} holds a judge's verdicts, {why}")

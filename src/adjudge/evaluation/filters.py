@@ -44,6 +44,10 @@ def items_where(items: Sequence[Item], wanted: Mapping[str, list[str]]) -> Seque
     return kept
 
 
+def has_values(items: Sequence[Item], tag: str) -> bool:
+    return any(_value(item, tag) for item in items)
+
+
 def described(wanted: Mapping[str, list[str]]) -> str:
     return " and ".join(f"{tag}={' or '.join(values)}" for tag, values in wanted.items())
 

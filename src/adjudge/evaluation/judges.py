@@ -98,8 +98,8 @@ async def judge_answers(
     evaluation = prepare(suite, judges.models, checked({**options, **_NOT_OF_CALLS}))
     sources = [f"{system.name} {system.source}" for system in answers.systems]
     folder = folder or default_folder(suite, [*judging.judges, *sources, suite.template or ""])
-    done = await execute(
-        evaluation,
+    (done,) = await execute(
+        [evaluation],
         folder,
         stop_rule=stop_rule and on_contestants(stop_rule, prompts, calls, judging),
         meta={JUDGING: judging, NOTICES: answers.notices},

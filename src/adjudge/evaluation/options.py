@@ -49,9 +49,11 @@ _PathLike = str | os.PathLike[str]
 # fmt: off
 class RunOptions(TypedDict, total=False):
     data: Annotated[_PathLike | None, Option(
-        str, "PATH", "The benchmark's file or folder.", _SUITE, locate=path_or_url)]
+        str, "PATH", "The benchmark's file or folder.", ("grade", "plan"), locate=path_or_url)]
     options: Annotated[Mapping[str, Any] | None, Option(
-        dict[str, Any], "KEY=VALUE", "An option of the benchmark, such as shots=5.", _SUITE)]
+        dict[str, Any], "KEY=VALUE",
+        "An option of the benchmark, such as shots=5; for one of several suites, mmlu.shots=5.",
+        _SUITE)]
     columns: Annotated[Mapping[str, str] | None, Option(
         dict[str, str], "FIELD=COLUMN", "Which column of a table holds a field.",
         (*_SUITE, "judge"))]

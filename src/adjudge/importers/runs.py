@@ -11,7 +11,7 @@ import numpy as np
 from msgspec import Struct, structs
 
 from adjudge.core.attempts import Attempt
-from adjudge.core.errors import some
+from adjudge.core.errors import InputError, some
 from adjudge.core.judge_standing import JudgeStanding
 from adjudge.core.notices import Notice, as_notices
 from adjudge.core.outcomes import Outcomes
@@ -73,16 +73,19 @@ def run_folder(source: object) -> Path | None:
     return None
 
 
-def read_run(path: Path, selection: Selection | None = None) -> Results:
-    """Each system on each suite of the run."""
+def read_run(path: Path, selection: Selection | None = None, suite: int | None = None) -> Results:
+    """Each system on each suite of the run, or on the `suite` of this number."""
     results = Results([])
     with reading(_folder(path)) as whole:
-        for run in whole.suites():
-            infos = run.item_infos()
-            results.notices += stored_notices(run)
+        runs = [run for run in whole.suites() if suite in (None, run.suite)]
+        for run in runs:
+            infos, notices = run.item_infos(), stored_notices(run)
             for name in selection.systems if selection else run.systems():
                 results.systems.append(system := _read_system(run, name, infos, selection))
-                results.notices += _notices(run, system)
+                notices += _notices(run, system)
+            if len(runs) > 1:
+                notices = [notice.about(run.meta("suite")["name"]) for notice in notices]
+            results.notices += notices
     return results
 
 
@@ -93,6 +96,8 @@ def stored_notices(run: RunReader) -> list[Notice]:
 
 def run_attempts(path: Path) -> Iterator[Attempt]:
     with reading(_folder(path)) as run:
+        if len(suites := run.suite_numbers()) > 1:
+            raise InputError(f"{path}: holds answers to several suites ({some(suites)})")
         yield from run.attempts()
 
 

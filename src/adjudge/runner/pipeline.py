@@ -4,7 +4,7 @@ import asyncio
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from msgspec import structs
@@ -12,7 +12,6 @@ from msgspec import structs
 from adjudge.core.attempts import UNREADABLE, Attempt, Grade
 from adjudge.core.errors import Incomplete, InputError
 from adjudge.core.invocation import option
-from adjudge.core.progress import progress
 from adjudge.core.text import count
 from adjudge.graders.grader import Grader
 from adjudge.runner.budget import Budget
@@ -40,33 +39,33 @@ class Pipeline:
     # The hash of each system's prompt for each item.
     prompt_hashes: Mapping[str, Mapping[str, str]]
     made: int = field(default=0, init=False)
+    failed: int = field(default=0, init=False)
     # Why the run stopped short, if it did.
     halt: InputError | Incomplete | None = field(default=None, init=False)
     _failures: Counter[str] = field(default_factory=Counter, init=False)
-    _failed: int = field(default=0, init=False)
     _under_way: int = field(default=0, init=False)
     _interrupted: bool = field(default=False, init=False)
 
-    async def work(self, label: str, concurrency: int) -> None:
-        total = self.scheduler.total
-        with progress(label, total, self._detail) as self._advance:
-            async with grading(self.grader, self.run, self._graded) as submit:
-                jobs = self.scheduler.jobs()
-                workers = [
-                    asyncio.create_task(self._worker(jobs, submit))
-                    for _ in range(min(concurrency, total))
-                ]
-                try:
-                    done, _ = await asyncio.wait(workers, return_when=asyncio.FIRST_EXCEPTION)
-                    for worker in done:
-                        worker.result()
-                except asyncio.CancelledError:
-                    await self._collect_what_is_paid_for(workers)
-                    raise
-                finally:
-                    for worker in workers:
-                        worker.cancel()
-                    await asyncio.gather(*workers, return_exceptions=True)
+    async def work(self, concurrency: int, advance: Callable[[int], None]) -> None:
+        """`advance` is told of each attempt that has been dealt with."""
+        self._advance = advance
+        async with grading(self.grader, self.run, self._graded) as submit:
+            jobs = self.scheduler.jobs()
+            workers = [
+                asyncio.create_task(self._worker(jobs, submit))
+                for _ in range(min(concurrency, self.scheduler.total))
+            ]
+            try:
+                done, _ = await asyncio.wait(workers, return_when=asyncio.FIRST_EXCEPTION)
+                for worker in done:
+                    worker.result()
+            except asyncio.CancelledError:
+                await self._collect_what_is_paid_for(workers)
+                raise
+            finally:
+                for worker in workers:
+                    worker.cancel()
+                await asyncio.gather(*workers, return_exceptions=True)
 
     async def _worker(self, jobs: Iterator[tuple[Job, bool, Grade | None]], submit: Submit) -> None:
         for job, is_stored, grade in jobs:
@@ -84,6 +83,8 @@ class Pipeline:
                 self._graded(attempt, Grade(None, "error"))
             elif attempt is not None:
                 await submit(job.item, attempt)
+            elif not self.halt:  # Its system was dropped.
+                self._advance(1)
 
     async def _make(self, job: Job) -> Attempt | None:
         if self.halt or not await self.scheduler.admit(job):
@@ -157,13 +158,8 @@ class Pipeline:
         self._count(attempt.system, attempt.item, attempt.trial, grade)
 
     def _count(self, system: str, item: str, trial: int, grade: Grade) -> None:
-        self._failed += grade.status == "error"
+        self.failed += grade.status == "error"
         self._advance(1)
         self.scheduler.record(system, item, trial, grade)
         if self.scheduler.is_decided:
             self.executor.withdraw()
-
-    def _detail(self) -> str:
-        failed = f"{self._failed:,} failed" if self._failed else ""
-        spent = f"${self.budget.spent:,.2f}" if self.budget.spent else ""
-        return "  ".join(filter(None, (failed, spent, self.scheduler.who_is_left())))

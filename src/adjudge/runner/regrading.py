@@ -22,6 +22,8 @@ def take_answers(run: RunWriter, suite: Suite, answers: Iterable[Attempt] | Path
         _add(run, answers)
     elif not answers.samefile(run.folder):
         _copy(run, answers, suite)
+    else:
+        run.suite_named(suite.name)  # Raises if the run has several suites, and not this one.
     run.drop_grades_of(_corrected(run, suite))
     answered = run.attempted_items()
     return [item for item in suite.items if item.id in answered]
@@ -49,7 +51,8 @@ def _corrected(run: RunReader, suite: Suite) -> list[str]:
 
 def _copy(run: RunWriter, source: Path, suite: Suite) -> None:
     # A copy keeps the settings, and what the source still lacks or why it stopped.
-    with reading(source) as other:
+    with reading(source) as whole:
+        other = whole.suite_named(suite.name)
         _corrected(other, suite)
         if run.systems() != other.systems():
             run.copy_from(other)

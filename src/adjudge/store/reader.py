@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 
 from adjudge.core.attempts import Attempt, Grade
-from adjudge.core.errors import InputError
+from adjudge.core.errors import InputError, unknown
 from adjudge.core.file_watch import Hashes
 from adjudge.core.items import Item
 from adjudge.core.messages import Reply
@@ -44,6 +44,18 @@ class RunReader:
         """Every suite of the run, in the order in which they joined it."""
         rows = self._db.execute("select distinct suite from systems order by suite")
         return [RunReader(self.folder, self._db, suite) for (suite,) in rows.fetchall()]
+
+    def suite_numbers(self) -> dict[str, int]:
+        """By the name of each suite of the run."""
+        query = "select json_extract(value, '$.name'), suite from meta where key = 'suite'"
+        return dict(self._db.execute(f"{query} order by suite"))
+
+    def suite_named(self, name: str) -> "RunReader":
+        """A run of one suite is taken to be of that one, whatever its name."""
+        numbers = self.suite_numbers()
+        if len(numbers) > 1 and name not in numbers:
+            raise InputError(f"{self.folder}: {unknown('suite', name, numbers)}")
+        return RunReader(self.folder, self._db, numbers.get(name, FIRST_SUITE))
 
     def meta(self, key: str) -> Any:
         row = self._execute("select value from meta where suite = ? and key = ?", key).fetchone()
@@ -285,12 +297,12 @@ def _grade(
 
 
 @contextmanager
-def reading(folder: Path) -> Iterator[RunReader]:
+def reading(folder: Path, suite: int = FIRST_SUITE) -> Iterator[RunReader]:
     """The run as it stood when first read, however a writer goes on."""
     with readable(folder), closing(_connect(folder)) as database:
         database.execute("begin")
         view_as_current(database, format_of(database, folder))
-        yield RunReader(folder, database)
+        yield RunReader(folder, database, suite)
 
 
 def kept_open(folder: Path, suite: int = FIRST_SUITE) -> RunReader:

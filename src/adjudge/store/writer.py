@@ -1,11 +1,13 @@
 """Writes a run folder. There is one writer at a time, and a stored reply is never changed."""
 
+import copy
 import json
 import sqlite3
 import time
 import zlib
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +28,7 @@ from adjudge.core.text import well_formed
 from adjudge.store.migrations import migrate
 from adjudge.store.reader import RunReader
 from adjudge.store.schema import DATABASE, TABLES, create_tables, format_of
+from adjudge.store.stopping import STOPPING
 
 _LOCK = "writer.lock"
 _ITEM_COLUMNS = "suite, id, cluster, tags, content_hash, question_hash, prompt_hash, body"
@@ -39,19 +42,49 @@ def _json(value: object) -> str:
         return redacted(well_formed(json.dumps(msgspec.to_builtins(value), ensure_ascii=False)))
 
 
+@dataclass
+class _Command:
+    """What the writers of one folder's suites share."""
+
+    invocation: int | None = None
+    has_committed: bool = False
+
+
 class RunWriter(RunReader):
     """Nothing is kept until `commit`."""
 
-    has_committed = False
-    _invocation: int | None = None
+    def __init__(self, folder: Path, database: sqlite3.Connection) -> None:
+        super().__init__(folder, database)
+        self._command = _Command()
+
+    @property
+    def _invocation(self) -> int | None:
+        return self._command.invocation
+
+    def for_suites(self, names: Sequence[str]) -> list["RunWriter"]:
+        """A writer for each. Those that are new to the run join it.
+
+        One suite in a folder of one is taken for the same, so that a mix-up of folders is refused.
+        """
+        numbers = self.suite_numbers()
+        if len(names) == 1 and len(numbers) <= 1:
+            return [self]
+        writers = [copy.copy(self) for _ in names]
+        for name, writer in zip(names, writers, strict=True):
+            writer.suite = numbers.setdefault(name, max(numbers.values(), default=0) + 1)
+        return writers
 
     def commit(self) -> None:
         self._db.commit()
-        self.has_committed = True
+        self._command.has_committed = True
+
+    def has_kept_attempts(self) -> bool:
+        query = "select 1 from attempts limit 1"
+        return self._command.has_committed and self._db.execute(query).fetchone() is not None
 
     def begin_invocation(self, command: str | None, git_commit: str | None) -> None:
         """Records the command that the attempts to come belong to."""
-        self._invocation = self._db.execute(
+        self._command.invocation = self._db.execute(
             "insert into invocations (started_at, command, git_commit, adjudge)"
             " values (?, ?, ?, ?)",
             (time.time(), command and redacted(well_formed(command)), git_commit, __version__),
@@ -68,7 +101,7 @@ class RunWriter(RunReader):
         self._execute("insert or replace into meta values (?, ?, ?)", key, _json(value))
 
     def copy_from(self, other: RunReader) -> None:
-        """Makes this run, which must be empty, a copy of `other`."""
+        """Makes this suite, which must be empty, a copy of `other`."""
         if self.systems():
             raise InputError(f"{self.folder} already holds a run; use a new {option('out')}")
         for table in TABLES:
@@ -76,11 +109,11 @@ class RunWriter(RunReader):
 
     def take_plan_of(self, other: RunReader) -> None:
         """Brings a copy of `other` up to date in what that run asked, and why it stopped."""
-        self._copy(other, "items", _ITEM_COLUMNS)
+        self._copy(other, "items")
         self._copy(other, "versions")
-        self._db.execute("delete from wanted")
+        self._execute("delete from wanted where suite = ?")
         self._copy(other, "wanted")
-        self.set_meta("stopping", other.meta("stopping"))
+        self.set_meta(STOPPING, other.meta(STOPPING))
 
     def put_system(self, name: str, settings: Mapping[str, Any]) -> None:
         self._execute(
@@ -212,12 +245,17 @@ class RunWriter(RunReader):
             ((self.suite, system, item) for system in self.systems() for item in items),
         )
 
-    def _copy(self, other: RunReader, table: str, columns: str = "*") -> None:
-        rows = other._db.execute(f"select {columns} from {table}")
-        names = [column[0] for column in rows.description]
-        values = ", ".join("?" * len(names))
-        statement = f"insert or ignore into {table} ({', '.join(names)}) values ({values})"
-        self._db.executemany(statement, rows)
+    def _copy(self, other: RunReader, table: str) -> None:
+        """The rows of the other's suite, in their order, as rows of this one."""
+        every = [name for _, name, *_ in self._db.execute(f"pragma table_info({table})")]
+        columns = ", ".join(name for name in every if name != "position")
+        query = f"select {columns} from {table}"
+        if "suite" in every:
+            query = f"select {columns.replace('suite', str(self.suite))} from {table}"
+            query += f" where suite = {other.suite}" + " order by position" * ("position" in every)
+        values = ", ".join("?" for _ in columns.split(","))
+        statement = f"insert or ignore into {table} ({columns}) values ({values})"
+        self._db.executemany(statement, other._db.execute(query))
 
 
 @contextmanager
@@ -249,7 +287,7 @@ def writing(folder: Path) -> Iterator[RunWriter]:
                 migrate(database, found)
                 yield run
             except InputError:
-                if is_new and not (run.has_committed and run.attempted_items()):
+                if is_new and not run.has_kept_attempts():
                     database.close()
                     _remove(folder, made_folder)
                 raise

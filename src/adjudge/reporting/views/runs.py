@@ -31,6 +31,8 @@ def run_summary(summary: RunSummary) -> list[Block]:
         blocks.append(Line(f"To see the curve: adjudge score {out} --along {summary.along}"))
     if summary.split:
         blocks.append(Line(f"To see the gap: adjudge contamination {out} --split {summary.split}"))
+    if summary.suites:
+        blocks.append(Line(f"For Markdown, LaTeX or CSV: adjudge table {out} --to table.md"))
     blocks.append(Line(f"To read the replies: adjudge show {out}"))
     return blocks
 

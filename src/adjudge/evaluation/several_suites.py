@@ -1,0 +1,171 @@
+"""A run of several suites: which option goes to which, and the average over them."""
+
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, cast
+
+from adjudge.analysis.averages import SUITE, averaged
+from adjudge.analysis.usage import Spending
+from adjudge.core.attempts import AttemptCounts
+from adjudge.core.errors import InputError, naming, some, unknown
+from adjudge.core.invocation import option_name
+from adjudge.core.models import Model
+from adjudge.core.notices import Notice
+from adjudge.core.results import Results
+from adjudge.evaluation.evaluate import Evaluated, RunSummary, add_scores, read_back
+from adjudge.evaluation.execute import execute
+from adjudge.evaluation.filters import has_values
+from adjudge.evaluation.graders import asks_a_judge, prepare_grading, wanted_graders
+from adjudge.evaluation.options import RunOptions
+from adjudge.evaluation.prepare import Evaluation, load_with, prepare_loaded
+from adjudge.suites.loading import SuiteLike
+from adjudge.suites.suite import Suite
+
+DataPaths = str | os.PathLike[str] | Mapping[str, str | os.PathLike[str]] | None
+
+
+def as_suites(given: SuiteLike | Sequence[SuiteLike]) -> list[SuiteLike]:
+    """A list of items or of rows is one suite."""
+    if isinstance(given, list | tuple) and given and all(map(_names_a_suite, given)):
+        return list(given)
+    return [cast(SuiteLike, given)]
+
+
+def _names_a_suite(given: object) -> bool:
+    return isinstance(given, str | os.PathLike | Suite) or callable(given)
+
+
+def key_of(suite: SuiteLike) -> str:
+    """How an option names one of the suites: as the command does."""
+    if isinstance(suite, str | os.PathLike):
+        return os.fspath(suite)
+    return suite.name if isinstance(suite, Suite) else getattr(suite, "__name__", "items")
+
+
+def prepare_suites(
+    suites: Sequence[SuiteLike], models: Sequence[Model], options: RunOptions, data: DataPaths
+) -> list[Evaluation]:
+    """Raises InputError for whatever would make any of them fail."""
+    keys = [key_of(suite) for suite in suites]
+    is_several = len(suites) > 1
+    if is_several and options["until_decided"]:
+        raise InputError(f"{option_name('until_decided')} races systems on one suite at a time")
+    loaded = []
+    for suite, key, path in zip(suites, keys, _paths(keys, data), strict=True):
+        own = options | {"data": path, "options": _own_options(key, keys, options["options"])}
+        with naming(key if is_several else None):
+            loaded.append((load_with(suite, own), own))
+    for name, times in Counter(suite.name for suite, _ in loaded).items():
+        if times > 1:
+            raise InputError(f"two of the suites are named {name!r}; each needs a name of its own")
+    _leave_out_where_idle(loaded)
+    evaluations = []
+    for suite, own in loaded:
+        with naming(suite.name if is_several else None):
+            evaluations.append(prepare_loaded(suite, models, own))
+    return evaluations
+
+
+def _paths(keys: list[str], data: DataPaths) -> list[Any]:
+    if isinstance(data, Mapping):
+        for key in data.keys() - set(keys):
+            raise InputError(f"{option_name('data')}: {unknown('suite', key, keys)}")
+        return [data.get(key) for key in keys]
+    if data is not None and len(keys) > 1:
+        raise InputError(f"with several suites, `data` is a dict, as in {{{keys[0]!r}: PATH}}")
+    return [data] * len(keys)
+
+
+def _own_options(key: str, keys: list[str], given: Mapping[str, Any] | None) -> dict[str, Any]:
+    """SUITE.NAME is for that suite alone, and goes before NAME, which is for all."""
+    shared, own = {}, {}
+    for written, value in (given or {}).items():
+        suite, dot, name = written.rpartition(".")
+        if dot and suite not in keys and len(keys) > 1:
+            raise InputError(f"{option_name('options')}: {unknown('suite', suite, keys)}")
+        if suite == key:
+            own[name] = value
+        elif suite not in keys:
+            shared[written] = value
+    return shared | own
+
+
+def _leave_out_where_idle(loaded: list[tuple[Suite, RunOptions]]) -> None:
+    """A judge or a tag goes to the suites that have a use for it. If none has, each says so."""
+    if len(loaded) == 1:
+        return
+    uses = {
+        ("by",): [has_values(suite.items, own["by"] or "") for suite, own in loaded],
+        ("judge", "judge_prompt", "validated_on"): [_asks_judge(*one) for one in loaded],
+    }
+    for names, is_used in uses.items():
+        _keep_for(loaded, names, is_used)
+    if loaded[0][1]["reader"] is not None:
+        _keep_for(loaded, ["reader"], [_takes_reader(*one) for one in loaded])
+
+
+def _keep_for(
+    loaded: list[tuple[Suite, RunOptions]], names: Sequence[str], is_used: list[bool]
+) -> None:
+    for (_, own), has_use in zip(loaded, is_used, strict=True):
+        if any(is_used) and not has_use:
+            cast(dict[str, Any], own).update(dict.fromkeys(names))
+
+
+def _asks_judge(suite: Suite, options: RunOptions) -> bool:
+    return any(asks_a_judge(grader) for _, grader in wanted_graders(suite, options))
+
+
+def _takes_reader(suite: Suite, options: RunOptions) -> bool:
+    scorers = prepare_grading(suite, options | {"reader": None}).grader.scorers
+    return any(scorer.grader.takes_reader for scorer in scorers)
+
+
+async def evaluate_suites(evaluations: Sequence[Evaluation], folder: Path) -> Evaluated:
+    executions = await execute(evaluations, folder)
+    parts = [
+        read_back(one, folder, done) for one, done in zip(evaluations, executions, strict=True)
+    ]
+    summaries = [part.summary for part in parts]
+    summary = RunSummary(
+        systems=[],
+        suite=", ".join(one.suite for one in summaries),
+        out=str(folder),
+        usage=_total_usage(summaries),
+        too_long=sum(one.too_long for one in summaries),
+        attempts=sum((one.attempts for one in summaries), AttemptCounts()),
+        oldest_reused=min(filter(None, (one.oldest_reused for one in summaries)), default=None),
+        where=summaries[0].where,
+        suites=summaries,
+        notices=_notices_by_suite(summaries),
+    )
+    results = Results([system for part in parts for system in part.results.systems])
+    if any(system.is_scored() for system in results.systems):
+        add_scores(summary, averaged(results, SUITE), (), SUITE, len(evaluations[0].systems) > 1)
+    return Evaluated(results, summary, executions[0].halt)
+
+
+def _notices_by_suite(summaries: list[RunSummary]) -> list[Notice]:
+    """What holds for every suite is said once."""
+    suites: dict[Notice, list[str]] = {}
+    for summary in summaries:
+        for notice in summary.notices:
+            suites.setdefault(notice, []).append(summary.suite)
+    return [
+        notice if len(names) == len(summaries) else notice.about(some(names))
+        for notice, names in suites.items()
+    ]
+
+
+def _total_usage(summaries: list[RunSummary]) -> list[Spending]:
+    parts: dict[str, list[Spending]] = {}
+    for used in (used for summary in summaries for used in summary.usage):
+        parts.setdefault(used.name, []).append(used)
+    totals = []
+    for name, own in parts.items():
+        costs = [one.cost for one in own if one.cost is not None]
+        read, wrote = sum(one.input_tokens for one in own), sum(one.output_tokens for one in own)
+        totals.append(Spending(name, read, wrote, sum(costs) if costs else None))
+    return totals
