@@ -65,7 +65,7 @@ def naming(subject: str | None) -> Iterator[None]:
 def missing_extra(purpose: str, extra: str) -> InputError:
     """The error for an optional dependency that is not installed."""
     return InputError(
-        f"{purpose} needs the {extra!r} extra; in the adjudge checkout, run: "
+        f"{purpose} needs the {extra!r} extra: pip install 'adjudge[{extra}]', or in a checkout "
         f"pip install '.[{extra}]'"
     )
 

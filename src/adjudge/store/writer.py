@@ -27,7 +27,7 @@ from adjudge.core.secrets import redacted
 from adjudge.core.text import well_formed
 from adjudge.store.migrations import migrate
 from adjudge.store.reader import RunReader
-from adjudge.store.schema import DATABASE, TABLES, create_tables, format_of
+from adjudge.store.schema import DATABASE, FIRST_SUITE, TABLES, create_tables, format_of
 from adjudge.store.stopping import STOPPING
 
 _LOCK = "writer.lock"
@@ -43,7 +43,7 @@ def _json(value: object) -> str:
 
 
 @dataclass
-class _Command:
+class _Shared:
     """What the writers of one folder's suites share."""
 
     invocation: int | None = None
@@ -53,13 +53,15 @@ class _Command:
 class RunWriter(RunReader):
     """Nothing is kept until `commit`."""
 
-    def __init__(self, folder: Path, database: sqlite3.Connection) -> None:
-        super().__init__(folder, database)
-        self._command = _Command()
+    def __init__(
+        self, folder: Path, database: sqlite3.Connection, suite: int = FIRST_SUITE
+    ) -> None:
+        super().__init__(folder, database, suite)
+        self._shared = _Shared()
 
     @property
     def _invocation(self) -> int | None:
-        return self._command.invocation
+        return self._shared.invocation
 
     def for_suites(self, names: Sequence[str]) -> list["RunWriter"]:
         """A writer for each. Those that are new to the run join it.
@@ -76,15 +78,15 @@ class RunWriter(RunReader):
 
     def commit(self) -> None:
         self._db.commit()
-        self._command.has_committed = True
+        self._shared.has_committed = True
 
     def has_kept_attempts(self) -> bool:
         query = "select 1 from attempts limit 1"
-        return self._command.has_committed and self._db.execute(query).fetchone() is not None
+        return self._shared.has_committed and self._db.execute(query).fetchone() is not None
 
     def begin_invocation(self, command: str | None, git_commit: str | None) -> None:
         """Records the command that the attempts to come belong to."""
-        self._command.invocation = self._db.execute(
+        self._shared.invocation = self._db.execute(
             "insert into invocations (started_at, command, git_commit, adjudge)"
             " values (?, ?, ?, ?)",
             (time.time(), command and redacted(well_formed(command)), git_commit, __version__),
