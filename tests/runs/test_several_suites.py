@@ -8,8 +8,10 @@ import pytest
 
 import adjudge
 from adjudge import InputError, Item, Model, Provider, Reply, Suite, Usage
+from adjudge.runner import batch_jobs, batches
 
 from support.command import cli
+from support.fake_vendor import batch_server
 
 
 def suite(name, size, answer="yes", **more):
@@ -144,3 +146,16 @@ def test_data_and_options_go_to_the_suite_that_they_name(project):
 def test_a_mistake_in_naming_suites_is_refused(project, words, cause):
     ended = cli("run", *words, *project)
     assert (ended.status, cause in ended.err) == (2, True), ended.err
+
+
+def test_the_batches_of_all_the_suites_go_out_before_any_is_collected(tmp_path, monkeypatch):
+    monkeypatch.setattr(batches, "_LULL", 0.01)
+    monkeypatch.setattr(batch_jobs, "_FIRST_POLL", 0.001)
+    with batch_server() as server:
+        waiting = []
+        server.answer = lambda body: "no"
+        server.before = lambda step: step == "download" and waiting.append(len(server.batches))
+        model = Model("openai/m", base_url=server.url)
+        found = adjudge.run([SMALL, LARGE], model, batch=True, out=tmp_path)
+        assert (sorted(server.sizes()), waiting[0]) == ([4, 40], 2)
+    assert means(found) == {"openai/m": 0.75}

@@ -96,13 +96,15 @@ class Asking:
         else:
             self.notices += uncollected_batches(run, current)
             await pipeline.work(options["concurrency"], advance)
-        # Again, since a file may have been edited meanwhile.
-        for name, check in pipeline.versions.check().items():
-            self.notices += check.notices(name)
         if self._stopper:
             run.set_meta(STOPPING, self._stopper.record())
         elif pipeline.halt is None:
             clear_stopping(run, self.evaluation.items, names)
+
+    def check_versions(self) -> None:
+        """Again at the end, since a file may have been edited meanwhile."""
+        for name, check in self.pipeline.versions.check().items():
+            self.notices += check.notices(name)
 
     def _record_plan(self, meta: Mapping[str, object]) -> None:
         run, evaluation, prompts = self._run, self.evaluation, self.evaluation.prompts

@@ -98,6 +98,8 @@ async def execute(
         _begin(suites)
         with users_directory():
             await _work_through(askings)
+        for asking in askings:
+            asking.check_versions()
         attempts = sum((asking.attempts for asking in askings), AttemptCounts())
         halt = _end(suites, attempts, [asking.pipeline.halt for asking in askings])
     return [
