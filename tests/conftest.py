@@ -1,11 +1,13 @@
 import gc
 import os
+import sys
 from importlib import import_module
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from adjudge.core.file_watch import forget_modules
 from adjudge.core.invocation import COMMAND_LINE, holding
 
 settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=None, database=None)
@@ -50,3 +52,11 @@ def naming_flags():
     """Messages name flags, as on the command line, also where a test calls what lies below it."""
     with holding(COMMAND_LINE, "adjudge"):
         yield
+
+
+@pytest.fixture(autouse=True)
+def own_import_path(monkeypatch):
+    """A command adds its folders to sys.path, and every later command would search them all."""
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    yield
+    forget_modules()
