@@ -16,7 +16,7 @@ from scipy.special import expit
 
 from adjudge.judging.audit import audit_judge
 from adjudge.judging.disagreements import disagreements_in
-from adjudge.judging.tuning import set_aside_older_labels
+from adjudge.judging.tuning import set_aside_labels
 from adjudge.judging.verdicts import Case, Verdicts
 from adjudge.judging.win_rates import WinRates
 from adjudge.stats import mean
@@ -156,7 +156,7 @@ def tuned_judges(draws):
         for case, label in zip(cases[100 : 100 + newer], people[100:], strict=False):
             case.people["me"] = label
         trusted_by_all = audit_judge(verdicts, "j").trusted
-        set_aside_older_labels(cases, "", list)
+        set_aside_labels(cases, {})
         corrected = WinRates(cases, ["j"], False).corrected()
         return corrected, trusted_by_all, audit_judge(verdicts, "j").trusted
 

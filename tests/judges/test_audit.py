@@ -102,7 +102,7 @@ def test_alpaca_eval_annotations():
     assert found.win_rates[0].judged.value == 2.5 / 4
     (judge,) = adjudge.audit("annotations.json").judges
     assert judge.first_slot_rate is None
-    assert "whether it favours a slot is unknown" in judge.concerns[1]
+    assert "whether it favours a slot is unknown" in judge.concerns[0]
 
 
 def test_a_first_slot_judge_fails_without_any_label():

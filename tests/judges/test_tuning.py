@@ -81,7 +81,7 @@ def test_a_judge_that_was_told_the_labels_is_not_validated_by_them(labelled, how
         judged(out, partial_to_new(), winners)
     found = adjudge.label(out, sheet=sheet).judge
     assert found.standing == "unchecked"
-    assert "70 labels from before this judge cannot count" in found.reason
+    assert "70 labels cannot count" in found.reason
     assert "about 30 more are needed" in found.reason
     assert found.corrected.low < TRUTH < found.corrected.high
     assert label(out, 110) and adjudge.audit(out).judges[0].standing == "failed"

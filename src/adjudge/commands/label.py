@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,27 +11,18 @@ from adjudge.core.errors import InputError
 from adjudge.core.invocation import option, option_name
 from adjudge.core.notices import Notice
 from adjudge.core.text import count
+from adjudge.files.paths import write_text
 from adjudge.files.table_formats import TableSource
 from adjudge.importers.options import Source
-from adjudge.judging.calls import LONG_AGO, SHOWN_AT
-from adjudge.judging.checklists import CHECKLIST, from_letters
+from adjudge.judging.cards import Card, cards_of
 from adjudge.judging.judged_run import JudgedRun
 from adjudge.judging.label_sharing import take_labels_nearby
-from adjudge.judging.labels import Card, Labelling, cards, read_sheet, write_sheet
-from adjudge.judging.prompts import JudgePrompt
+from adjudge.judging.labels import DEFAULT_RATER, LONG_AGO, Labelling, StoredLabels
 from adjudge.judging.rubrics import Rubric
+from adjudge.judging.sheets import is_page, label_from, read_sheet, saved_name, write_sheet
 from adjudge.judging.verdict_loading import judged_run
 from adjudge.reporting.keyboard import ask_key
-from adjudge.reporting.views.labels import (
-    axis_question,
-    card_blocks,
-    checklist_question,
-    labelling,
-    pair_question,
-)
-from adjudge.runner.sampling import draw
-from adjudge.store.reader import reading
-from adjudge.store.schema import LABELS
+from adjudge.reporting.views.labels import card_blocks, labelling, question_blocks
 from adjudge.store.writer import writing
 
 _SKIP, _UNDO, _QUIT = "s", "u", "q"
@@ -42,15 +33,22 @@ def label(
     run: Source,
     *,
     limit: int = 100,
-    rater: str = "me",
+    rater: str = DEFAULT_RATER,
     to: str | os.PathLike[str] | None = None,
     sheet: TableSource | None = None,
     encoding: str | None = None,
 ) -> Labelling:
-    """Has a person label a blind random sample of `limit` pairs, or answers, of a judged run.
+    """Has a person label a blind random sample of a judged run.
 
-    By default it asks at the terminal. `to` writes the sample as a table to fill in, and `sheet`
-    takes such a table back. Labels are kept in the run, under the `rater`'s name.
+    By default it asks at the terminal. The labels are kept in the run.
+
+    Args:
+        run: A judged run.
+        limit: How many pairs, or answers, the sample has. A larger sample holds a smaller one.
+        rater: Who is labelling. Without it, a name that the sheet gives is used.
+        to: Writes the sample to be filled in, as a page for a browser (`.html`) or as a table.
+        sheet: Takes the labels from a filled table, or from the file that the page saved.
+        encoding: The encoding of the sheet, if it is not Unicode.
     """
     if limit < 1:
         raise InputError(f"{option_name('limit')} must be at least 1, not {limit}")
@@ -58,122 +56,145 @@ def label(
         raise InputError(
             f"give {option('to')} to write a sheet or {option('sheet')} to read one, not both"
         )
-    before = judged_run(run)
-    followed = take_labels_nearby(before)
-    folder, rubric, every = before.folder, before.judging.rubric, _cards(before)
-    todo = [card for card in every[:limit] if card.case not in _by(rater, before)]
+    judged = judged_run(run)
+    followed = take_labels_nearby(judged)
+    every, before = cards_of(judged), judged.labels
+    todo = [card for card in every[:limit] if rater not in before.given.get(card.case, ())]
     if to is not None:
-        if not todo:
-            raise InputError(
-                f"{rater!r} has labelled the whole sample; raise {option('limit')} for more"
-            )
-        write_sheet(Path(to), todo, rubric)
-        if before.judging_since:
-            _store(folder, rater, {}, dict.fromkeys((card.case for card in todo), time.time()))
+        _hand_out(judged, Path(to), todo, rater, len(every) > limit)
     elif sheet is not None:
-        rows = read_sheet(sheet, every, rubric)
-        given = {card.case: one for card, one in rows if one is not None}
-        # A sheet that no run here wrote may be of any age.
-        _store(folder, rater, given, dict.fromkeys(given, LONG_AGO))
+        rater = _take_back(judged, sheet, every, rater)
     else:
-        _ask_all(folder, rater, todo, min(limit, len(every)), rubric)
+        _ask_all(judged, rater, todo, min(limit, len(every)))
 
-    after = judged_run(folder)
-    done = _by(rater, after)
-    summary = Labelling(
-        out=str(folder),
+    earlier, labels = before.by(rater), judged.labels.by(rater)
+    done = labels.keys() & judged.cases.keys()
+    return Labelling(
+        out=str(judged.folder),
         rater=rater,
         cases=len(every),
         labelled=len(done),
-        new=len(done - _by(rater, before)),
+        new=len(done - earlier.keys()),
         sheet=None if to is None else str(to),
         rows=0 if to is None else len(todo),
-        candidate=None if rubric else list(after.judging.contestants)[1],
-        judge=after.standing(),
-        notices=followed,
+        next_limit=_next_limit(judged, every),
+        candidate=None if judged.judging.rubric else list(judged.judging.contestants)[1],
+        judge=judged.standing(),
+        notices=[*followed, *_cautions(every, rater, earlier, labels)],
     )
-    reached = max((place for place, card in enumerate(every, 1) if card.case in done), default=0)
-    if gaps := sum(card.case not in done for card in every[:reached]):
-        summary.notify(
-            Notice(
-                "skipped-labels",
-                (
-                    f"{count(gaps, 'case')} of the sample passed over; if those are the hard "
-                    "ones, the labels are no longer a random sample, and kappa and the corrected "
-                    "win rate flatter"
-                ),
-            )
+
+
+def _hand_out(run: JudgedRun, path: Path, todo: Sequence[Card], rater: str, has_more: bool) -> None:
+    if not todo and has_more:
+        raise InputError(
+            f"{rater!r} has labelled the whole sample; raise {option('limit')} for more"
         )
-    return summary
+    if not todo:
+        raise InputError(f"{rater!r} has labelled every case of the run")
+    if path.suffix.lower() not in (".html", ".htm", ".csv", ".jsonl", ".parquet"):
+        raise InputError(f"{path}: the name must end in .html, .csv, .jsonl or .parquet")
+    if path.exists():
+        raise InputError(f"{path}: exists, and may hold labels; choose another name")
+    if is_page(path):
+        _write_page(run, path, todo, rater)
+    else:
+        write_sheet(path, todo, run.judging.rubric)
+    if run.judging_since:
+        _store(run, rater, {}, dict.fromkeys((card.case for card in todo), time.time()))
 
 
-def _cards(run: JudgedRun) -> list[Card]:
-    """In the order in which the judge got them, so that a run that stopped early has the first."""
-    with reading(run.folder) as stored:
-        items = list(filter(None, map(stored.item, run.calls)))
-        wording = JudgePrompt(run.judging.rubric, run.suite["template"])
-        return cards(draw(items, stored.meta("method")["seed"]), wording)
+def _write_page(run: JudgedRun, path: Path, todo: Sequence[Card], rater: str) -> None:
+    from adjudge.reporting.html.labelling import labelling_page
+
+    name = None if rater == DEFAULT_RATER else rater
+    try:
+        write_text(path, labelling_page(todo, name, saved_name(path), run.judging_since))
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror or error}") from None
 
 
-def _by(rater: str, run: JudgedRun) -> set[str]:
-    return {case for case in run.cases if rater in run.labels.get(case, ())}
+def _take_back(run: JudgedRun, sheet: TableSource, every: Sequence[Card], rater: str) -> str:
+    """Returns whose labels they are."""
+    path = Path(sheet) if isinstance(sheet, str | os.PathLike) else None
+    if path and is_page(path):
+        raise InputError(
+            f"{path}: the page itself holds no labels; press Save labels on it, and give the "
+            f"file that it saves ({saved_name(path)})"
+        )
+    filled = read_sheet(sheet, every, run.judging.rubric)
+    if rater == DEFAULT_RATER:
+        rater = filled.rater or rater
+    # Labels are at least as old as their file, and of any age unless a run here handed them out.
+    saved_at = path.stat().st_mtime if path and path.is_file() else time.time()
+    times = {case: saved_at if case in run.labels.shown_at else LONG_AGO for case in filled.labels}
+    _store(run, rater, filled.labels, times)
+    return rater
 
 
 def _store(
-    folder: Path, rater: str, given: Mapping[str, Any], shown_at: Mapping[str, float]
+    run: JudgedRun, rater: str, given: Mapping[str, Any], shown_at: Mapping[str, float]
 ) -> None:
-    """None takes a label back. A case keeps the time at which it was first shown."""
-    with writing(folder) as run:
-        labels = run.meta(LABELS) or {}
-        labelled = {case: LONG_AGO for case, people in labels.items() if people}
-        run.set_meta(SHOWN_AT, {**shown_at, **labelled, **(run.meta(SHOWN_AT) or {})})
+    with writing(run.folder) as stored:
+        labels = StoredLabels.read(stored)
+        for case, moment in shown_at.items():
+            labels.note_shown(case, moment)
         for case, one in given.items():
-            people = labels.setdefault(case, {})
-            people[rater] = one
-            if one is None:
-                del people[rater]
-        run.set_meta(LABELS, labels)
-        run.commit()
+            labels.put(case, rater, one)
+        labels.write(stored)
+    run.use_labels(labels)
 
 
-def _ask_all(
-    folder: Path, rater: str, todo: Sequence[Card], total: int, rubric: Rubric | None
-) -> None:
+def _ask_all(run: JudgedRun, rater: str, todo: Sequence[Card], total: int) -> None:
     """Each label is stored at once, so that stopping loses nothing."""
     place = 0
     while place < len(todo):
         card = todo[place]
-        given = _ask(card, total - len(todo) + place + 1, total, rubric)
+        given = _ask(card, total - len(todo) + place + 1, total, run.judging.rubric)
         if given == _QUIT:
             return
         if given == _UNDO:
             place = max(0, place - 1)
-            _store(folder, rater, {todo[place].case: None}, {})
+            _store(run, rater, {todo[place].case: None}, {})
             continue
         if given != _SKIP:
-            _store(folder, rater, {card.case: given}, {card.case: time.time()})
+            _store(run, rater, {card.case: given}, {card.case: time.time()})
         place += 1
 
 
 def _ask(card: Card, place: int, total: int, rubric: Rubric | None) -> Any:
     """The label, or the key that was pressed instead."""
-    blocks, others = card_blocks(card, place, total), (_SKIP, _UNDO, _QUIT)
-    if rubric is None:
-        key = ask_key([*blocks, *pair_question()], ("a", "b", "t", *others)) or _QUIT
-        return key if key in others else card.label_for("tie" if key == "t" else key)
-    if card.checklist:
-        letters = ""
-        for question in card.checklist:
-            key = ask_key([*blocks, *checklist_question(question)], ("y", "n", *others)) or _QUIT
-            if key in others:
-                return key
-            letters, blocks = letters + key, []
-        return {CHECKLIST: from_letters(letters)}
-    levels = {str(level % 10): level for level in range(1, rubric.levels + 1)}
-    ratings = {}
-    for axis in rubric.axes:
-        key = ask_key([*blocks, *axis_question(rubric, axis)], (*levels, *others)) or _QUIT
-        if key in others:
-            return key
-        ratings[axis], blocks = levels[key], []
-    return ratings
+    blocks, cells = card_blocks(card, place, total), dict[str, str]()
+    for question in card.questions:
+        written = {choice.key: choice.written for choice in question.choices}
+        key = ask_key([*blocks, *question_blocks(question)], [*written, _SKIP, _UNDO, _QUIT])
+        if key not in written:
+            return key or _QUIT
+        cells[question.column] = cells.get(question.column, "") + written[key]
+        blocks = []
+    return label_from(cells, card, rubric)
+
+
+def _next_limit(run: JudgedRun, every: Sequence[Card]) -> int | None:
+    needed = run.audits()[-1].labels_needed
+    given = run.labels.given
+    unlabelled = [place for place, card in enumerate(every, 1) if not given.get(card.case)]
+    return max(unlabelled[:needed], default=None)
+
+
+def _cautions(
+    every: Sequence[Card], rater: str, earlier: Mapping[str, Any], labels: Mapping[str, Any]
+) -> Iterator[Notice]:
+    places = [place for place, card in enumerate(every, 1) if card.case in labels]
+    if gaps := max(places, default=0) - len(places):
+        yield Notice(
+            "skipped-labels",
+            f"{count(gaps, 'case')} of the sample passed over; if those are the hard ones, the "
+            "labels are no longer a random sample, and kappa and the corrected win rate flatter",
+        )
+    if replaced := sum(labels.get(case) != one for case, one in earlier.items()):
+        yield Notice(
+            "labels-replaced",
+            f"replaced {count(replaced, 'earlier label')} by {rater!r}; another person needs a "
+            f"name of their own ({option('rater')}), and a label that is changed after reading "
+            "the judge's verdict flatters the judge",
+        )

@@ -217,10 +217,13 @@ def _decide(audit: JudgeAudit, is_erratic: bool) -> tuple[Standing, str | None]:
 
 def _reason(audit: JudgeAudit, finding: str | None, leak: str | None) -> str:
     parts = [finding] if finding else []
-    if audit.set_aside:
-        why = leak or "it may have been tuned on them"
-        older = count(audit.set_aside, "label")
-        parts.append(f"{older} from before this judge cannot count, as {why}")
+    labels = count(audit.set_aside, "label")
+    if audit.set_aside and leak:
+        parts.append(f"{labels} cannot count, as {leak}")
+    elif audit.set_aside:
+        parts.append(
+            f"{labels} from before this judge cannot count, as it may have been tuned on them"
+        )
     if parts and (more := audit.labels_needed):
         verb = "is" if more == 1 else "are"
         parts.append(f"about {more:,} more {verb} needed, on cases not yet labelled")

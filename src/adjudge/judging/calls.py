@@ -31,10 +31,6 @@ from adjudge.judging.verdict_reading import plain_reply, read_verdict
 from adjudge.judging.verdicts import ORDERS, SHARES, Mark, Order, in_order, share_won
 from adjudge.suites.templates import spelt_as_in
 
-# A key of the run's meta: by case, when it was first put before a person.
-SHOWN_AT = "shown at"
-# The time of a label whose age is not known: after the calls that have none, and before all others.
-LONG_AGO = 1.0
 Marked = Grade | Outcome
 
 

@@ -6,7 +6,8 @@ from msgspec import Struct, structs
 
 from adjudge.judging.calls import call_of
 from adjudge.judging.checklists import NO, YES
-from adjudge.judging.judged_run import JudgedRun, reasons_for
+from adjudge.judging.judged_calls import reasons_for
+from adjudge.judging.judged_run import JudgedRun
 from adjudge.judging.prompts import answer_text, request_text
 from adjudge.judging.tuning import is_held_out
 from adjudge.judging.verdicts import Case, Mark, Verdicts, strict

@@ -8,6 +8,7 @@ from msgspec import structs
 from adjudge.core.errors import InputError
 from adjudge.judging.audit_summary import Audit, KappaDifference, audit_verdicts
 from adjudge.judging.judged_run import JudgedRun
+from adjudge.judging.label_sharing import borrow_labels
 from adjudge.judging.verdicts import Mark, in_order, strict
 from adjudge.stats.kappa_difference import kappa_difference
 
@@ -22,7 +23,7 @@ def audit_runs(runs: Sequence[JudgedRun]) -> Audit:
                 f"{run.folder} and {other.folder} were not rated on the same axes and scale, so "
                 "their judges cannot be compared; audit each by itself"
             )
-        run.take_labels(other)
+        borrow_labels(run, [other])
     audits = [structs.replace(run.audits()[-1], name=str(run.folder)) for run in runs]
     audit = audit_verdicts(runs[0].verdicts, audits)
     audit.kappa_differences = list(_differences(runs))
@@ -56,7 +57,7 @@ def _marks(run: JudgedRun, axis: str | None) -> dict[tuple[str, int], tuple[str,
         if case.axis == axis and judge in case.given and case.tests_the_judge():
             content, order = run.contents[case.key]
             verdict = strict(case.given[judge].values())
-            place = case.place if run.calls[run.cases[case.key][0]].checklist else 0
+            place = case.place if run.call(case.key).checklist else 0
             marks[content, place] = (
                 case.unit,
                 in_order(case.human(), order),

@@ -1,41 +1,76 @@
 """Labels belong to the answers, so they follow them from one judged run to another."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from copy import deepcopy
 from pathlib import Path
 
 from adjudge.core.errors import InputError
 from adjudge.core.notices import Notice
 from adjudge.core.text import count
 from adjudge.importers.runs import is_run
-from adjudge.judging.calls import SHOWN_AT
 from adjudge.judging.judged_run import JudgedRun
+from adjudge.judging.labels import StoredLabels
+from adjudge.judging.tuning import is_held_out
+from adjudge.judging.verdicts import Order, in_order
 from adjudge.store.reader import reading
-from adjudge.store.schema import JUDGING, LABELS
+from adjudge.store.schema import JUDGING
 from adjudge.store.writer import writing
 
 
 def take_labels_nearby(run: JudgedRun) -> list[Notice]:
-    """Copies into `run` the labels that the runs beside it hold for the same answers."""
-    before = dict(run.shown_at)
-    notices = [
-        Notice(
-            "labels-followed",
-            f"took {count(taken, 'label')} of the same answers from {other.folder}",
-        )
-        for other in _labelled_beside(run.folder)
-        if (taken := run.take_labels(other))
-    ]
-    if notices or run.shown_at != before:
+    """Stores in `run` the labels that the runs beside it hold for the same answers."""
+    before = deepcopy(run.labels)
+    notices = borrow_labels(run, labelled_beside(run.folder))
+    if run.labels != before:
         with writing(run.folder) as stored:
-            stored.set_meta(LABELS, run.labels)
-            stored.set_meta(SHOWN_AT, run.shown_at)
-            stored.commit()
+            run.labels.write(stored)
     return notices
 
 
-def _labelled_beside(folder: Path) -> Iterator[JudgedRun]:
+def borrow_labels(run: JudgedRun, others: Iterable[JudgedRun]) -> list[Notice]:
+    """Adds to `run`, in memory only, the labels that `others` hold for the same answers."""
+    labels, notices = deepcopy(run.labels), []
+    for other in filter(run.asks_like, others):
+        taken, differing = _copy(other, run, labels)
+        if taken:
+            text = f"took {count(taken, 'label')} of the same answers from {other.folder}"
+            notices.append(Notice("labels-followed", text))
+        if differing:
+            text = (
+                f"{run.folder} and {other.folder} differ on {count(differing, 'label')} by the "
+                "same person, and each keeps its own; read the right sheet into both"
+            )
+            notices.append(Notice("labels-differ", text))
+    run.use_labels(labels)
+    return notices
+
+
+def _copy(other: JudgedRun, run: JudgedRun, labels: StoredLabels) -> tuple[int, int]:
+    """Returns how many labels were new, and how many differ from those that `labels` has."""
+    cases = {content: case for case, (content, _) in run.contents.items()}
+    taken = differing = 0
+    for theirs, (content, their_order) in other.contents.items():
+        if (case := cases.get(content)) is None or theirs not in other.labels.shown_at:
+            continue
+        labels.note_shown(case, other.labels.shown_at[theirs])
+        # Other clusters give another held-out half.
+        is_listable = theirs in other.labels.listable or not is_held_out(other.call(theirs).unit)
+        if is_listable and is_held_out(run.call(case).unit):
+            labels.listable.add(case)
+        order: Order = "AB" if their_order == run.contents[case][1] else "BA"
+        for person, label in other.labels.given.get(theirs, {}).items():
+            if (own := labels.given.get(case, {}).get(person)) is None:
+                labels.put(case, person, in_order(label, order))
+                taken += 1
+            elif own != in_order(label, order):
+                differing += 1
+    return taken, differing
+
+
+def labelled_beside(folder: Path) -> Iterator[JudgedRun]:
+    """The other judged runs in the same parent folder of which a person has seen some cases."""
     parent = folder.parent if folder.name not in ("", "..") else folder.resolve().parent
     beside: list[Path] = []
     with suppress(OSError):
@@ -45,5 +80,5 @@ def _labelled_beside(folder: Path) -> Iterator[JudgedRun]:
         with suppress(InputError, OSError, sqlite3.Error):
             if path.is_dir() and is_run(path) and not path.samefile(folder):
                 with reading(path) as run:
-                    if run.meta(JUDGING) and (run.meta(LABELS) or run.meta(SHOWN_AT)):
+                    if run.meta(JUDGING) and StoredLabels.read(run).shown_at:
                         yield JudgedRun(run)

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 from msgspec import Struct, field
 
-from adjudge.analysis.comparisons import Compared, compare_results, without_a_verdict
-from adjudge.analysis.contrasts import Contrast, contrast, corrected
+from adjudge.analysis.comparisons import Compared, compare_results
+from adjudge.analysis.contrasts import Contrast
 from adjudge.analysis.early_stopping import EarlyStop
 from adjudge.analysis.metrics import measure
 from adjudge.analysis.scores import SystemScore, score_results
@@ -16,7 +16,8 @@ from adjudge.core.estimates import Estimate
 from adjudge.core.judge_standing import JudgeStanding
 from adjudge.core.results import Results, SystemResults
 from adjudge.judging.audit import JudgeAudit
-from adjudge.judging.judged_run import MEANING_NOTICE, JudgedRun
+from adjudge.judging.judged_results import MEANING_NOTICE
+from adjudge.judging.judged_run import JudgedRun
 from adjudge.judging.rubrics import CREDITS, PARTIAL_CREDIT, VETOED, Rubric
 
 
@@ -68,12 +69,8 @@ def _add_scores(summary: Judgement, results: Results, by: str | None) -> None:
     summary.by = by
     # The view shows the win rate or the axes, and no bare mean.
     summary.set_notices(one for one in (*notices, *summary.notices) if one.code != MEANING_NOTICE)
-    if summary.comparison and (axes := list(summary.systems[0].axes)):
-        first, second = systems
-        found = corrected([contrast(first, second, axis=axis, tests=len(axes)) for axis in axes])
-        if summary.judge.standing == "failed":
-            found = list(map(without_a_verdict, found))
-        summary.axis_comparisons = dict(zip(axes, found, strict=True))
+    if summary.comparison:
+        summary.axis_comparisons = summary.comparison.axes
     if rubric is None:
         names: tuple[str, ...] = ("win", "tie", "loss")
     elif rubric.has_vetoes:

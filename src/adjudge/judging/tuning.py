@@ -6,7 +6,7 @@ still tested fairly by them. A sheet shows every label, though, so it looks for 
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -22,30 +22,43 @@ def is_held_out(unit: str) -> bool:
     return derive_seed("held out", unit) % 2 == 0
 
 
-def set_aside_older_labels(
-    cases: Sequence[Case], prompt: str, texts: Callable[[], Iterable[tuple[str, str]]]
+def set_aside_labels(
+    cases: Sequence[Case], quoted: Mapping[str, str], listable: Collection[str] = ()
 ) -> str | None:
-    """Marks the cases that may have shaped the judge. Returns why no held-out one counts, if so.
+    """Marks the cases that may have shaped the judge. Returns the sign of that, if there is one.
+
+    `quoted` is from `quotations`. The `listable` units were not held out in some other run.
+    """
+    older = {case.unit for case in cases if case.predates_judge}
+    held = {unit for unit in older if is_held_out(unit) and unit not in listable}
+    leak = _quoting(quoted, held, "held-out") or _difference(cases, held)
+    # An example in the prompt is no test of the judge, however late it was labelled.
+    examples = {case.unit for case in cases if case.people and case.unit in quoted} - older
+    unfair = examples | (older if leak else older - held)
+    for case in cases:
+        case.predates_judge |= case.unit in examples
+        case.set_aside = case.unit in unfair
+    return leak or (None if older else _quoting(quoted, examples, "labelled"))
+
+
+def quotations(prompt: str, built_in: str, texts: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """By unit, some text that the user's `prompt` shares with that unit and with no other.
 
     `texts` gives each question and answer of the run, after its unit.
     """
-    older = {case.unit for case in cases if case.predates_judge}
-    held = set(filter(is_held_out, older))
-    leak = (_quotation(prompt, held, texts()) or _difference(cases, held)) if held else None
-    for case in cases:
-        case.set_aside = case.unit in older and (leak is not None or case.unit not in held)
-    return leak
-
-
-def _quotation(prompt: str, held: set[str], texts: Iterable[tuple[str, str]]) -> str | None:
-    """Text that the prompt shares with one held-out unit, and with no other unit."""
-    in_prompt = set(_phrases(prompt))
+    if not (own := set(_phrases(prompt)).difference(_phrases(built_in))):
+        return {}
     units: dict[str, set[str]] = {}
     for unit, text in texts:
-        for phrase in in_prompt.intersection(_phrases(text)):
+        for phrase in own.intersection(_phrases(text)):
             units.setdefault(phrase, set()).add(unit)
-    quoted = sorted(phrase for phrase, own in units.items() if len(own) == 1 and own <= held)
-    return f"its prompt quotes a held-out case ({quoted[0]!r})" if quoted else None
+    unique = sorted((phrase for phrase in units if len(units[phrase]) == 1), reverse=True)
+    return {units[phrase].pop(): phrase for phrase in unique}
+
+
+def _quoting(quoted: Mapping[str, str], units: set[str], kind: str) -> str | None:
+    phrases = [quoted[unit] for unit in units & quoted.keys()]
+    return f"its prompt quotes a {kind} case ({min(phrases)!r})" if phrases else None
 
 
 def _phrases(text: str) -> Iterator[str]:
@@ -58,6 +71,8 @@ def _phrases(text: str) -> Iterator[str]:
 
 def _difference(cases: Sequence[Case], held: set[str]) -> str | None:
     """Labelled cases are a random sample, so a judge that never saw them treats them as others."""
+    if not held:
+        return None
     from scipy.stats import fisher_exact
 
     labelled = {case.unit for case in cases if case.people}

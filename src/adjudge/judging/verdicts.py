@@ -55,8 +55,8 @@ class Case:
 class Verdicts:
     """`models` gives the model behind a judge's or a system's name, where that is known.
 
-    `leak` says why held-out labels were set aside too. Without `orders_known`, the order AB is not
-    the one that the judge saw.
+    `leak` is the sign that the judge knew labels that it should not. Without `orders_known`, the
+    order AB is not the one that the judge saw.
     """
 
     cases: list[Case]

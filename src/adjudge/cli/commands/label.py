@@ -13,16 +13,20 @@ def label(
     limit: Annotated[int, Option(metavar="N", help="The size of the sample.")] = 100,
     rater: Annotated[str, Option(metavar="NAME", help="Who is labelling.")] = "me",
     to: Annotated[
-        str | None, Option(metavar="FILE.csv", help="Write the sample as a sheet to fill in.")
+        str | None,
+        Option(metavar="FILE", help="Write the sample as a page (.html) or a sheet (.csv)."),
     ] = None,
     sheet: Annotated[
-        str | None, Option(metavar="FILE", help="Take the labels from a filled sheet.")
+        str | None,
+        Option(
+            metavar="FILE", help="Take the labels from a filled sheet, or one that a page saved."
+        ),
     ] = None,
     encoding: Encoding = None,
 ) -> Summary:
-    """Label a blind random sample yourself, to check the judge.
+    """Label a blind random sample, to check the judge.
 
-    Each key press is kept, and the same command goes on where you stopped.
+    At the terminal, each key press is kept, and the same command goes on where you stopped.
     """
     from adjudge.commands.label import label
 

@@ -1,61 +1,63 @@
 """A card to label, and where the labelling stands."""
 
 import shlex
+from pathlib import Path
 
 from adjudge.core.text import count
-from adjudge.judging.labels import Card, Labelling
-from adjudge.judging.rubrics import Rubric
+from adjudge.judging.cards import Card, CardQuestion
+from adjudge.judging.labels import DEFAULT_RATER, Labelling
+from adjudge.judging.sheets import is_page, saved_name
 from adjudge.reporting.blocks import Block, Heading, Line, Quote
 from adjudge.reporting.views.audits import standing_line
 from adjudge.reporting.views.wording import rate_and_interval
 
-_OTHER_KEYS = "[s] skip  [u] undo  [q] quit"
-
 
 def labelling(summary: Labelling) -> list[Block]:
-    out = shlex.quote(summary.out)
     if summary.sheet:
-        return [
-            Line(
-                f"Wrote {count(summary.rows, 'row')} to {summary.sheet}. Fill them in from the top."
-            ),
-            Line(f"Then: adjudge label {out} --sheet {shlex.quote(summary.sheet)}"),
-        ]
+        return _handed_out(summary, summary.sheet)
+    by = "" if summary.rater == DEFAULT_RATER else f" by {summary.rater}"
+    in_all = f"{summary.labelled:,} of {summary.cases:,} in all"
     blocks: list[Block] = [
-        Line(
-            f"{count(summary.new, 'new label')}; {summary.labelled:,} of {summary.cases:,} in all."
-        ),
+        Line(f"{count(summary.new, 'new label')}{by}; {in_all}."),
         standing_line(summary.judge),
     ]
     if corrected := summary.judge.corrected:
         won = rate_and_interval(corrected)
         blocks.append(Line(f"Corrected by the labels, {summary.candidate} wins {won}."))
-    return [*blocks, Line(f"For the details: adjudge audit {out}")]
+    if summary.next_limit:
+        blocks.append(Line(f"To label more: {_command(summary, '--limit', summary.next_limit)}"))
+    return [*blocks, Line(f"For the details: adjudge audit {shlex.quote(summary.out)}")]
+
+
+def _handed_out(summary: Labelling, sheet: str) -> list[Block]:
+    if not is_page(Path(sheet)):
+        return [
+            Line(f"Wrote {count(summary.rows, 'row')} to {sheet}. Fill them in from the top."),
+            Line(f"Then: {_command(summary, '--sheet', sheet)}"),
+        ]
+    saved = saved_name(Path(sheet))
+    return [
+        Line(f"Wrote {count(summary.rows, 'case')} to {sheet}. Open it in a browser, or send it."),
+        Line(f"It works offline, and its button Save labels gives {saved}."),
+        Line(f"Then: {_command(summary, '--sheet', saved)}"),
+    ]
+
+
+def _command(summary: Labelling, flag: str, value: object) -> str:
+    rater = [] if summary.rater == DEFAULT_RATER else ["--rater", summary.rater]
+    return shlex.join(["adjudge", "label", summary.out, flag, str(value), *rater])
 
 
 def card_blocks(card: Card, place: int, total: int) -> list[Block]:
-    names = ["Answer A", "Answer B"] if len(card.answers) == 2 else ["Answer"]
-    return [
-        Line(""),
-        Heading(f"{place:,} of {total:,}"),
-        Quote("Request", card.request),
-        *([Quote("Reference", card.reference)] if card.reference else []),
-        *([Quote("Context", card.context)] if card.context else []),
-        *(Quote(name, answer) for name, answer in zip(names, card.answers, strict=True)),
+    texts = card.background() | card.named_answers()
+    return [Line(""), Heading(f"{place:,} of {total:,}"), *(Quote(*one) for one in texts.items())]
+
+
+def question_blocks(question: CardQuestion) -> list[Block]:
+    keys = [
+        f"[{choice.key}]" if choice.key == choice.words else f"[{choice.key}] {choice.words}"
+        for choice in question.choices
     ]
-
-
-def pair_question() -> list[Block]:
-    return [Line(f"Which is better?  [a]  [b]  [t] tie  {_OTHER_KEYS}", "strong")]
-
-
-def checklist_question(question: str) -> list[Block]:
-    return [Line(question), Line(f"[y] yes  [n] no  {_OTHER_KEYS}", "strong")]
-
-
-def axis_question(rubric: Rubric, axis: str) -> list[Block]:
-    best = "[0] for 10" if rubric.levels == 10 else f"[{rubric.levels}]"
-    return [
-        Line(rubric.axes[axis].description, "note"),
-        Line(f"{axis}?  [1] worst to {best} best  {_OTHER_KEYS}", "strong"),
-    ]
+    note = [Line(question.note, "note")] if question.note else []
+    others = "[s] skip  [u] undo  [q] quit"
+    return [Line(question.text, "strong"), *note, Line("  ".join([*keys, others]))]

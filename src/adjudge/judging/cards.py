@@ -1,0 +1,124 @@
+"""The blind sample that people label, and what they are asked about each case of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from msgspec import Struct
+
+from adjudge.core.hashing import derive_seed, digest
+from adjudge.judging.calls import call_of
+from adjudge.judging.cases import CONTEXT
+from adjudge.judging.checklists import CHECKLIST
+from adjudge.judging.judged_run import JudgedRun
+from adjudge.judging.prompts import JudgePrompt, answer_text, request_text
+from adjudge.judging.rubrics import CREDITS, PARTIAL_CREDIT, Rubric
+from adjudge.judging.verdicts import ORDERS, Order
+from adjudge.runner.sampling import draw
+from adjudge.store.reader import reading
+
+BETTER = "better"
+
+
+class CardChoice(Struct, frozen=True):
+    """The `key` that picks it, the `words` that show it, and how it is `written` on a sheet."""
+
+    key: str
+    words: str
+    written: str
+
+
+class CardQuestion(Struct, frozen=True):
+    """The questions of a checklist share one `column` of a sheet. Any other has its own."""
+
+    column: str
+    text: str
+    choices: Sequence[CardChoice]
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Card:
+    """One case as a person sees it: no names, no verdict, and the answers in a random `order`."""
+
+    case: str
+    code: str
+    order: Order
+    request: str
+    reference: str | None
+    answers: list[str]
+    context: str
+    checklist: Sequence[str]
+    questions: Sequence[CardQuestion]
+
+    def background(self) -> dict[str, str]:
+        """The texts that go before the answers, by title."""
+        texts = {"Request": self.request, "Reference": self.reference, "Context": self.context}
+        return {title: text for title, text in texts.items() if text}
+
+    def named_answers(self) -> dict[str, str]:
+        titles = ["Answer A", "Answer B"] if len(self.answers) == 2 else ["Answer"]
+        return dict(zip(titles, self.answers, strict=True))
+
+
+def cards_of(run: JudgedRun) -> list[Card]:
+    """In the order in which the judge got them, so that a run that stopped early has the first.
+
+    Every prompt's first trial comes ahead of any second.
+    """
+    with reading(run.folder) as stored:
+        items = list(filter(None, map(stored.item, run.calls)))
+        drawn = draw(items, stored.meta("method")["seed"])
+    rubric = run.judging.rubric
+    wording = JudgePrompt(rubric, run.suite["template"])
+    made: dict[str, Card] = {}
+    for item, call in sorted(((i, call_of(i)) for i in drawn), key=lambda both: both[1].trial):
+        if call.answers and call.case not in made:
+            secret = digest(call.case, item.input, call.answers)
+            order = ORDERS[derive_seed(secret) % len(call.answers)]
+            shown = call.answers if order == "AB" else call.answers[::-1]
+            made[call.case] = Card(
+                call.case,
+                f"x{secret[:10]}",  # A spreadsheet would take some bare hashes for numbers.
+                order,
+                request_text(item, call),
+                wording.reference(item),
+                list(map(answer_text, shown)),
+                wording.own_values(item, call, order).get(CONTEXT, ""),
+                call.checklist,
+                _questions(rubric, call.checklist),
+            )
+    return list(made.values())
+
+
+def label_columns(rubric: Rubric | None) -> dict[str, str]:
+    """The heading of each column that a person fills in, by its axis."""
+    if rubric is None:
+        return {BETTER: "better (A, B or tie)"}
+    if rubric.is_checklist:
+        return {CHECKLIST: "checklist (y or n for each question)"}
+    if rubric == PARTIAL_CREDIT:
+        return {"credit": "credit (wrong, partial or right)"}
+    return {axis: f"{axis} (1 to {rubric.levels})" for axis in rubric.axes}
+
+
+def _questions(rubric: Rubric | None, checklist: Sequence[str]) -> list[CardQuestion]:
+    columns = label_columns(rubric)
+    if rubric is None:
+        sides = [
+            CardChoice("a", "A is better", "A"),
+            CardChoice("t", "Tie", "tie"),
+            CardChoice("b", "B is better", "B"),
+        ]
+        return [CardQuestion(columns[BETTER], "Which answer is better?", sides)]
+    if rubric.is_checklist:
+        ticks = [CardChoice("y", "Yes", "y"), CardChoice("n", "No", "n")]
+        return [CardQuestion(columns[CHECKLIST], text, ticks) for text in checklist]
+    names = CREDITS if rubric == PARTIAL_CREDIT else map(str, range(1, rubric.levels + 1))
+    levels = [CardChoice(str(level % 10), name, name) for level, name in enumerate(names, 1)]
+    scale = f"from 1 (worst) to {rubric.levels} (best)"
+    return [
+        CardQuestion(
+            columns[name], f"Rate the answer on {name}, {scale}.", levels, axis.description
+        )
+        for name, axis in rubric.axes.items()
+    ]

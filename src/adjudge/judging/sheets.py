@@ -1,0 +1,111 @@
+"""The table on which people label a sample, and the labels that a filled one holds."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from adjudge.core.errors import InputError, some
+from adjudge.core.text import count, one_line
+from adjudge.files.table_formats import TableSource
+from adjudge.files.table_reader import read_table
+from adjudge.files.table_writer import write_table
+from adjudge.judging.cards import BETTER, Card, label_columns
+from adjudge.judging.checklists import CHECKLIST, from_letters, numbered
+from adjudge.judging.rubrics import CREDITS, PARTIAL_CREDIT, Rubric
+from adjudge.judging.verdict_reading import read_slot
+from adjudge.judging.verdicts import in_order
+
+CODE, RATER = "code", "labelled by"
+
+
+@dataclass(frozen=True)
+class FilledSheet:
+    """`labels` are by case. `rater` is the name that the sheet gives, if any."""
+
+    labels: dict[str, Any]
+    rater: str | None
+
+
+def is_page(path: Path) -> bool:
+    """Whether it is filled in with a browser, which then saves a sheet."""
+    return path.suffix.lower() in (".html", ".htm")
+
+
+def saved_name(page: Path) -> str:
+    return page.with_suffix(".csv").name
+
+
+def write_sheet(path: Path, sample: Sequence[Card], rubric: Rubric | None) -> None:
+    answers = ["answer"] if rubric else ["answer A", "answer B"]
+    beside = [
+        {
+            "reference": card.reference,
+            "context": card.context,
+            "questions": numbered(card.checklist),
+        }
+        for card in sample
+    ]
+    filled = [name for name in beside[0] if any(own[name] for own in beside)]
+    rows = (
+        {CODE: card.code, "request": card.request, **own}
+        | dict(zip(answers, card.answers, strict=True))
+        for card, own in zip(sample, beside, strict=True)
+    )
+    write_table(path, [CODE, "request", *filled, *answers, *label_columns(rubric).values()], rows)
+
+
+def read_sheet(sheet: TableSource, every: Sequence[Card], rubric: Rubric | None) -> FilledSheet:
+    """Rows that were left empty have no label."""
+    headings = label_columns(rubric)
+    # A bare axis also serves as a heading, unless a sheet has a column of that name already.
+    taken = {CODE, RATER, "request", "reference", "context", "answer"}
+    fields = {heading: tuple({axis} - taken) for axis, heading in headings.items()}
+    table = read_table(sheet, {RATER: (), **fields}, required=[CODE, *fields])
+    by_code = {card.code: card for card in every}
+    labels, seen, raters = {}, set(), set()
+    for row in table.rows:
+        if (card := by_code.get(code := row.required(CODE).strip().lower())) is None:
+            raise row.error(f"{one_line(code, 40)!r} is not a code of this run")
+        if code in seen:
+            raise row.error(f"the code {code} is also on an earlier row")
+        seen.add(code)
+        cells = {heading: row.label(heading) or "" for heading in fields}
+        if any(cells.values()):
+            raters.add(row.label(RATER))
+            try:
+                labels[card.case] = label_from(cells, card, rubric)
+            except ValueError as error:
+                raise row.error(str(error)) from None
+    if len(names := sorted(filter(None, raters))) > 1:
+        raise InputError(f"{table.name}: has labels by {some(names)}; give each person a sheet")
+    return FilledSheet(labels, names[0] if names else None)
+
+
+def label_from(cells: Mapping[str, str], card: Card, rubric: Rubric | None) -> Any:
+    """The label as it is stored, from what is written under each heading. Raises ValueError."""
+    written = {axis: cells[heading] for axis, heading in label_columns(rubric).items()}
+    if rubric is None:
+        if (slot := read_slot(re.sub(r"(?i)^[t=]$", "tie", written[BETTER]))) is None:
+            raise ValueError(f"the label is {one_line(written[BETTER], 40)!r}, not A, B or tie")
+        return in_order(slot, card.order)
+    if rubric.is_checklist:
+        return {CHECKLIST: _ticks(written[CHECKLIST], len(card.checklist))}
+    return {axis: _rating(axis, cell, rubric) for axis, cell in written.items()}
+
+
+def _ticks(cell: str, questions: int) -> list[int]:
+    letters = re.sub(r"[\W\d_]", "", cell.lower().replace("yes", "y").replace("no", "n"))
+    if not re.fullmatch(f"[yn]{{{questions}}}", letters):
+        raise ValueError(f"{one_line(cell, 40)!r} is not y or n for {count(questions, 'question')}")
+    return from_letters(letters)
+
+
+def _rating(axis: str, cell: str, rubric: Rubric) -> int:
+    written = re.sub(r"[.,]0*$", "", cell.lower())
+    if rubric == PARTIAL_CREDIT and written in CREDITS:
+        return CREDITS.index(written) + 1
+    if written not in map(str, range(1, rubric.levels + 1)):
+        raise ValueError(f"{axis!r} is {one_line(written, 40)!r}, not from 1 to {rubric.levels}")
+    return int(written)
