@@ -1,9 +1,11 @@
 """Labels follow the answers, and a judge is not validated by labels that it was tuned on."""
 
 import csv
+import os
 import random
 import re
 import shutil
+import time
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +14,9 @@ from pytest import approx
 from sklearn.metrics import cohen_kappa_score
 
 import adjudge
+from adjudge.judging.judge_comparison import audits_of
+from adjudge.judging.judged_run import read_judged
+from adjudge.reporting.html.sections import judges
 from adjudge.stats.kappa_difference import kappa_difference
 
 from support.command import cli
@@ -130,3 +135,69 @@ def test_a_difference_of_kappas_has_scikit_learns_value_and_covers():
     expected = cohen_kappa_score(people, second) - cohen_kappa_score(people, first)
     assert found.value == approx(expected)
     assert np.mean(covered) >= 0.92
+
+
+def test_an_old_sheet_stays_old_when_a_distant_run_hands_out_the_same_cases(labelled):
+    sheet, winners = labelled
+    with Path("old.csv").open("w", newline="") as file:
+        writer = csv.DictWriter(file, sheet[0])
+        writer.writeheader()
+        writer.writerows(sheet)
+    os.utime("old.csv", (time.time() - 60,) * 2)
+    judged("far/v2", partial_to_new(winners))
+    adjudge.label("far/v2", to="again.html")
+    done = adjudge.label("far/v2", sheet="old.csv")
+    assert (done.judge.standing, done.next_limit) == ("unchecked", 100)
+
+
+def test_cases_that_the_prompt_quotes_do_not_count_however_late_they_are_labelled():
+    winners = [max(f"o{n}", f"n{n}", key=QUALITY.get) for n in range(PROMPTS)]
+    judged("v2", partial_to_new(), winners)
+    label("v2")
+    (audit,) = adjudge.audit("v2").judges
+    assert (audit.standing, audit.set_aside, audit.labels_needed) == ("unchecked", 70, 30)
+    assert "quotes a labelled case" in audit.reason
+
+
+def test_a_case_that_was_listed_is_not_held_out_under_other_clusters(labelled):
+    listed = {one.item for one in adjudge.audit("v1", disagreements=True).disagreements}
+    clustered = [row | {"cluster": f"c{row['item']}"} for row in ROWS]
+    adjudge.judge(clustered, model=fair, out="v2")
+    counted = {c.prompt for c in read_judged(Path("v2")).verdicts.cases if c.tests_the_judge()}
+    assert counted and not counted & listed
+
+
+def test_an_audit_sees_later_labels_next_door_and_changed_ones_are_named():
+    for out in ("v1", "v2"):
+        judged(out, fair, limit=40)
+    sheet, _ = label("v1")
+    audit = adjudge.audit("v2")
+    assert (audit.judges[0].standing, audit.judges[0].labelled) == ("validated", 40)
+    assert "labels-borrowed" in [notice.code for notice in audit.notices]
+    changed = adjudge.label("v2", sheet=[sheet[0] | {VERDICT: "tie"}])
+    assert "labels-replaced" in [notice.code for notice in changed.notices]
+    assert "differ on 1 label" in adjudge.audit("v1").warnings[0]
+
+
+def test_a_judge_that_was_edited_beside_its_function_does_not_inherit_trust():
+    def scripted(prompt):
+        return fair(prompt) if rules == "fair" else "[[A]]"
+
+    rules = "fair"
+    judged("v1", scripted, limit=40)
+    label("v1")
+    assert judged("same", scripted, limit=2, validated_on="v1").judge.standing == "validated"
+    rules = "partial"
+    edited = judged("edited", scripted, limit=2, validated_on="v1").judge
+    assert (edited.standing, "has changed since" in edited.reason) == ("unchecked", True)
+
+
+def test_the_report_compares_judges_and_lists_no_held_out_case(labelled):
+    listed = {one.item for one in adjudge.audit("v1", disagreements=True).disagreements}
+    judged("v2", fair)
+    (both,) = audits_of([read_judged(Path(run)) for run in ("v1", "v2")])
+    parts = list(judges.audit(both))
+    titles = " ".join(part.title for part in parts if hasattr(part, "title"))
+    assert set(re.findall(r"Item (\d+): people say old; v1 says new", titles)) == listed
+    (row,) = parts[1].chart.rows
+    assert (row.label, row.value) == ("v2 minus v1", 1)

@@ -26,11 +26,17 @@ def judge(
     out: str | os.PathLike[str] | None = None,
     **given: Unpack[RunOptions],
 ) -> Judgement:
-    """Has `model`, or a panel of several, judge answers from runs or tables.
+    """Has a model compare or rate open-ended answers.
 
     Two systems are compared in both orders or, with a `rubric`, each answer is rated. The judge's
     standing comes from the run's own labels or, without any, from those of `validated_on`. The same
     call again resumes the run in `out`.
+
+    Args:
+        answers: Runs, other tools' logs, or tables with `system`, `item`, `input` and `response`.
+        model: The judge. Several form a panel.
+        baseline: The system to compare against. By default it is the first.
+        candidate: The system whose win rate is given. By default it is the other one.
     """
     options = checked({**given, "judge_prompt": given.get("prompt")})
     loaded = load_answers_to_judge(answers, options["columns"])

@@ -27,7 +27,7 @@ from adjudge.judging.cases import CONTEXT, Answer, answers_in, own_values, promp
 from adjudge.judging.checklists import CHECKLIST, checklist_of
 from adjudge.judging.prompts import JudgePrompt
 from adjudge.judging.rubrics import PARTIAL_CREDIT, Rubric
-from adjudge.store.reader import reading
+from adjudge.store.reader import RunReader, reading
 from adjudge.store.schema import JUDGING
 
 # An answer from a table or a log: its system, its row, and its own context and metadata.
@@ -176,10 +176,11 @@ def _with_values(answer: Answer | None, item: Item, values: dict[str, str]) -> A
 
 
 def _add_run(answers: AnswersToJudge, folder: Path) -> None:
-    systems = read_run(folder).systems
-    with reading(folder.parent if folder.is_file() else folder) as run:
-        if run.meta(JUDGING):
+    every = read_run(folder).systems
+    with reading(folder.parent if folder.is_file() else folder) as whole:
+        if whole.meta(JUDGING):
             raise InputError(f"{folder}: holds verdicts; give the runs or tables of the answers")
+        run, systems = _suite_to_judge(whole, every)
         is_mixed = any(s.open_ended for s in systems) and any(s.is_scored() for s in systems)
         for system in systems:
             model = str(system.settings.get("model", system.name))
@@ -197,6 +198,23 @@ def _add_run(answers: AnswersToJudge, folder: Path) -> None:
                     given = (_with_values(turns[turn], item, {}) for turns in made)
                     one.answers[prompt.id] = [*given, *unmade]
             answers.systems.append(one)
+
+
+def _suite_to_judge(
+    whole: RunReader, systems: list[SystemResults]
+) -> tuple[RunReader, list[SystemResults]]:
+    """A run's only suite or, of several, the only one with open-ended answers."""
+    if len(suites := whole.suites()) < 2:
+        return whole, systems
+    named = {run.meta("suite")["name"]: run for run in suites}
+    open_ended = [name for name in named if any(s.open_ended for s in systems if s.suite == name)]
+    if len(open_ended) != 1:
+        how_many = "more than one has" if open_ended else "none has"
+        raise InputError(
+            f"{whole.folder}: of its suites ({some(named)}), {how_many} open-ended answers; run "
+            "the one to judge into a folder of its own"
+        )
+    return named[open_ended[0]], [system for system in systems if system.suite == open_ended[0]]
 
 
 def judgeable_prompts(

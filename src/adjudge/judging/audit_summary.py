@@ -14,6 +14,7 @@ from adjudge.judging.disagreements import Disagreement
 from adjudge.judging.verdicts import UNNAMED, Case, Verdicts
 from adjudge.judging.win_rates import WinRates
 from adjudge.stats.agreement import Kappa, kappa
+from adjudge.stats.estimate import Verdict
 
 # More people than this are a crowd, and are reported as one.
 _MOST_PEOPLE = 5
@@ -47,6 +48,12 @@ class KappaDifference(Struct, frozen=True):
     labels: int
     difference: Estimate | None
 
+    @property
+    def verdict(self) -> Verdict:
+        if (found := self.difference) is None or found.low <= 0 <= found.high:
+            return "inconclusive"
+        return "better" if found.low > 0 else "worse"
+
 
 class Audit(Summary, kw_only=True):
     """`disagreements` is None unless they were asked for."""
@@ -57,6 +64,10 @@ class Audit(Summary, kw_only=True):
     win_rates: list[JudgeWinRate] = field(default_factory=list)
     kappa_differences: list[KappaDifference] = field(default_factory=list)
     disagreements: list[Disagreement] | None = None
+
+    @property
+    def has_labels(self) -> bool:
+        return any(judge.labelled or judge.set_aside for judge in self.judges)
 
 
 def audit_verdicts(verdicts: Verdicts, judges: list[JudgeAudit] | None = None) -> Audit:

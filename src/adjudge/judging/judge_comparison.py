@@ -7,13 +7,37 @@ from msgspec import structs
 
 from adjudge.core.errors import InputError
 from adjudge.judging.audit_summary import Audit, KappaDifference, audit_verdicts
+from adjudge.judging.disagreements import disagreements_in
 from adjudge.judging.judged_run import JudgedRun
 from adjudge.judging.label_sharing import borrow_labels
 from adjudge.judging.verdicts import Mark, in_order, strict
 from adjudge.stats.kappa_difference import kappa_difference
 
 
-def audit_runs(runs: Sequence[JudgedRun]) -> Audit:
+def audits_of(runs: Sequence[JudgedRun]) -> Iterator[Audit]:
+    """With their disagreements. Runs of the same answers are audited together, and compared."""
+    groups: list[list[JudgedRun]] = []
+    for run in runs:
+        if group := next((group for group in groups if _have_same_cases(group[0], run)), None):
+            group.append(run)
+        else:
+            groups.append([run])
+    for first, *others in groups:
+        if others:
+            yield audit_runs([first, *others], disagreements=True)
+        else:
+            audit = audit_verdicts(first.verdicts, first.audits())
+            audit.disagreements = disagreements_in(first.verdicts, first)
+            yield audit
+
+
+def _have_same_cases(run: JudgedRun, other: JudgedRun) -> bool:
+    """Or most of them. Runs of two candidates may well share a few short answers."""
+    own, theirs = ({content for content, _ in one.contents.values()} for one in (run, other))
+    return run.asks_like(other) and 2 * len(own & theirs) > min(len(own), len(theirs))
+
+
+def audit_runs(runs: Sequence[JudgedRun], disagreements: bool = False) -> Audit:
     """Each run's judge, or panel, under the name of its folder."""
     if len({run.folder.resolve() for run in runs}) < len(runs):
         raise InputError("the same judged run was given twice")
@@ -27,6 +51,13 @@ def audit_runs(runs: Sequence[JudgedRun]) -> Audit:
     audits = [structs.replace(run.audits()[-1], name=str(run.folder)) for run in runs]
     audit = audit_verdicts(runs[0].verdicts, audits)
     audit.kappa_differences = list(_differences(runs))
+    if disagreements:
+        audit.disagreements = [
+            structs.replace(one, judge=str(run.folder))
+            for run in runs
+            for one in disagreements_in(run.verdicts, run)
+            if one.judge == run.last_judge
+        ]
     return audit
 
 

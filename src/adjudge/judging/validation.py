@@ -13,9 +13,10 @@ from adjudge.judging.calls import Judging
 from adjudge.judging.judged_run import JudgedRun
 from adjudge.judging.prompts import JudgePrompt
 from adjudge.judging.verdict_loading import load_verdicts
+from adjudge.runner.versions import changed_settings
 
-# A judge stays the same when these change.
-_INCIDENTAL = ("base_url", "file")
+# A judge may be the same though these have changed.
+_INCIDENTAL = ("base_url", "file", "file_anywhere")
 
 
 def standing_elsewhere(
@@ -43,8 +44,22 @@ def standing_elsewhere(
             raise InputError(f"{where}: has no labels on the axis {some(sorted(lacking))}")
     if not audit.labelled and not audit.set_aside:
         raise InputError(f"{where}: has no human labels, so it cannot validate a judge")
+    if run and audit.standing == "validated" and _was_edited(run, settings):
+        reason = (
+            f"its file, or a value that it reads, has changed since it was validated in {where}; "
+            "judge those answers again, or give the judge a `version` to say when it changes"
+        )
+        return JudgeStanding(judging.kind, judging.judges, "unchecked", reason)
     reason = f"{audit.reason} (in {where})"
     return JudgeStanding(judging.kind, judging.judges, audit.standing, reason)
+
+
+def _was_edited(run: JudgedRun, settings: Mapping[str, Mapping[str, Any]]) -> bool:
+    """A judge that is a function often keeps its prompt beside its code, and is tuned there."""
+    return any(
+        all("file" in changed_settings(then, now) for then in run.settings.values())
+        for now in settings.values()
+    )
 
 
 def _check_same(

@@ -87,6 +87,9 @@ def read_verdict(text: str) -> Slot | None:
 
     It reads `[[A]]`, `[[B]]`, `[[Tie]]`, `[[C]]` (a tie), `[[A>>B]]`, a JSON field and a line such
     as `Verdict: A`. Reasoning blocks, echoed instructions and passing mentions do not count.
+
+    Args:
+        text: The judge's whole reply.
     """
     if (said := plain_reply(text)) is None:
         return None

@@ -1,8 +1,8 @@
 """The second system's win rate, corrected by people's labels or for length."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import compress
-from math import nan
+from math import isnan, nan
 from statistics import fmean
 
 from adjudge.core.estimates import Estimate
@@ -38,11 +38,10 @@ class WinRates:
             [_mean(list(map(value, own))) for own in prompts.values()]
             for value in (judged, labelled, longer_by)
         )
-        self.labels = sum(share == share for share in self._labelled)
+        self.labels = _known(self._labelled)
 
     def judged(self) -> Estimate | None:
-        scored = any(share == share for share in self._judged)
-        return mean(self._judged, clusters=self._units) if scored else None
+        return mean(self._judged, clusters=self._units) if _known(self._judged) else None
 
     def by_labels_alone(self) -> Estimate | None:
         return mean(self._labelled, clusters=self._units) if self.labels else None
@@ -56,8 +55,7 @@ class WinRates:
         kept = [new and not old for new, old in zip(self._reached, self._is_older, strict=True)]
         judged, labelled = list(compress(self._judged, kept)), list(compress(self._labelled, kept))
         units = compress(self._units, kept)
-        older = sum(share == share for share in compress(self._labelled, self._is_older))
-        if sum(share == share for share in labelled) <= 2 * older:
+        if _known(labelled) <= 2 * _known(compress(self._labelled, self._is_older)):
             return self.by_labels_alone()
         return prediction_powered(judged, labelled, clusters=units)
 
@@ -65,6 +63,10 @@ class WinRates:
         return length_controlled(self._judged, self._longer_by, clusters=self._units)
 
 
+def _known(values: Iterable[float]) -> int:
+    return sum(not isnan(value) for value in values)
+
+
 def _mean(values: list[float]) -> float:
-    known = [value for value in values if value == value]
+    known = [value for value in values if not isnan(value)]
     return fmean(known) if known else nan

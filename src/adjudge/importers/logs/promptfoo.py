@@ -39,13 +39,21 @@ def read(file: JsonFile) -> list[Log]:
         Log(f"{provider}: {one_line(prompt, 60)}" if several else provider, file.path, entries)
         for (provider, prompt, _), entries in columns.items()
     ]
-    checks = [check for row in _rows(file.first()) for check in _checks(row.get("testCase") or {})]
-    if judged := [check for check in checks if _asks_a_model(check)]:
-        metrics = {check.get("metric") for check in checks} - {one.get("metric") for one in judged}
-        by_code = {f"score,{metric}" for metric in metrics}
+    checks = [check for row in _rows(file.first()) for check in _checks_of(row)]
+    if judged := {str(check.get("metric")) for check in checks if _asks_a_model(check)}:
+        metrics = {str(check.get("metric")) for check in checks} - judged
+        # A name that is a template may come out as any other.
+        by_code = set() if "{{" in "".join(judged) else {f"score,{name}" for name in metrics}
         for log in logs:
             log.model_graded = {name for entry in log.entries for name in entry.scores} - by_code
     return logs
+
+
+def _checks_of(row: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """The assertions that were declared, and those that gave a result."""
+    graded = (row.get("gradingResult") or {}).get("componentResults") or ()
+    yield from _checks(row.get("testCase") or {})
+    yield from _checks({"assert": [one["assertion"] for one in graded if one.get("assertion")]})
 
 
 def _checks(case: dict[str, Any]) -> Iterator[dict[str, Any]]:

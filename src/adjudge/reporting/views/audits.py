@@ -9,9 +9,11 @@ from adjudge.judging.verdicts import Mark
 from adjudge.reporting.blocks import Block, Grid, Heading, Line, Quote, Tone
 from adjudge.reporting.views.wording import TONES, rate, rate_and_interval
 from adjudge.stats.agreement import Kappa
-from adjudge.stats.estimate import Verdict
 
 STANDING_TONES: dict[Standing, Tone] = {"validated": "good", "failed": "bad", "unchecked": "unsure"}
+HELD_OUT_NOTE = Line(
+    "Half of the labels are held out and never listed, to test a tuned judge.", "note"
+)
 
 
 def audit_view(summary: Audit) -> list[Block]:
@@ -49,29 +51,39 @@ def audit_view(summary: Audit) -> list[Block]:
 
 
 def _difference(one: KappaDifference) -> list[str | Line]:
-    name = f"{one.second} minus {one.first}" + (f", on {one.axis}" if one.axis else "")
+    verdict = Line(one.verdict, TONES[one.verdict]) if one.difference else ""
+    return [difference_name(one), f"{one.labels:,}", difference_text(one), verdict]
+
+
+def difference_name(one: KappaDifference) -> str:
+    return f"{one.second} minus {one.first}" + (f", on {one.axis}" if one.axis else "")
+
+
+def difference_text(one: KappaDifference) -> str:
     if (found := one.difference) is None:
-        return [name, f"{one.labels:,}", "undefined", ""]
-    verdict: Verdict = "better" if found.low > 0 else "worse" if found.high < 0 else "inconclusive"
-    change = f"{found.value:+.2f} [{found.low:+.2f}, {found.high:+.2f}]"
-    return [name, f"{one.labels:,}", change, Line(verdict, TONES[verdict])]
+        return "undefined"
+    return f"{found.value:+.2f} [{found.low:+.2f}, {found.high:+.2f}]"
 
 
 def _disagreements(summary: Audit, listed: list[Disagreement]) -> list[Block]:
-    if not any(judge.labelled or judge.set_aside for judge in summary.judges):
+    if not summary.has_labels:
         return [Line("There are no labels to disagree with; make some with `adjudge label`.")]
-    blocks: list[Block] = [
-        Heading(count(len(listed), "disagreement")),
-        Line("Half of the labels are held out and never listed, to test a tuned judge.", "note"),
-    ]
+    blocks: list[Block] = [Heading(count(len(listed), "disagreement")), HELD_OUT_NOTE]
     for one in listed:
-        about = f"Item {one.item}" + (f", {one.axis}" if one.axis else "")
-        said = f"people say {_chosen(one, one.human)}; {one.judge} says {_chosen(one, one.verdict)}"
-        blocks += [Line(""), Line(f"{about}: {said}", "strong")]
-        blocks += [Quote("Request", one.input)] if one.input else []
-        blocks += [Quote(*answer) for answer in zip(one.systems, one.answers, strict=False)]
-        blocks += [Quote("Reasons", text) for text in one.reasons]
+        blocks += [Line(""), Line(disagreement_title(one), "strong"), *disagreement_texts(one)]
     return blocks
+
+
+def disagreement_title(one: Disagreement) -> str:
+    about = f"Item {one.item}" + (f", {one.axis}" if one.axis else "")
+    said = f"people say {_chosen(one, one.human)}; {one.judge} says {_chosen(one, one.verdict)}"
+    return f"{about}: {said}"
+
+
+def disagreement_texts(one: Disagreement) -> list[Quote]:
+    request = [Quote("Request", one.input)] if one.input else []
+    answers = (Quote(*answer) for answer in zip(one.systems, one.answers, strict=False))
+    return [*request, *answers, *(Quote("Reasons", text) for text in one.reasons)]
 
 
 def _chosen(one: Disagreement, mark: Mark) -> str:
@@ -89,7 +101,11 @@ def standing_line(judge: JudgeStanding) -> Line:
 def kappa_text(found: Kappa | None) -> str:
     if found is None or found.value is None:
         return "undefined"
-    return f"{found.value:.2f} [{found.low:.2f}, {found.high:.2f}], {found.band}"
+    return f"{kappa_and_interval(found)}, {found.band}"
+
+
+def kappa_and_interval(found: Kappa) -> str:
+    return f"{found.value:.2f} [{found.low:.2f}, {found.high:.2f}]"
 
 
 def _checks(judge: JudgeAudit, are_ratings: bool) -> list[list[str]]:
@@ -102,6 +118,8 @@ def _checks(judge: JudgeAudit, are_ratings: bool) -> list[list[str]]:
         "people's winner was the longer": judge.people_longer_wins,
     }
     rows += [[name, rate(share)] for name, share in shares.items() if share is not None]
+    if not are_ratings and not judge.by_order and judge.pairs:
+        rows.append(["winner was shown first", "unknown"])
     if found := judge.kappa:
         agreed = f"{rate(found.observed)} of {judge.labelled:,}; by chance, {rate(found.chance)}"
         rows += [["weighted agreement" if are_ratings else "agrees with people", agreed]]

@@ -2,19 +2,35 @@
 
 from collections.abc import Iterator
 
+from msgspec import structs
+
 from adjudge.core.judge_standing import standing_words
+from adjudge.core.secrets import redacted
 from adjudge.core.text import count
 from adjudge.judging.audit import RED_FLAG_KAPPA, TRUSTED_KAPPA
 from adjudge.judging.audit_summary import Audit
+from adjudge.judging.disagreements import Disagreement
 from adjudge.judging.summary import WinRate
-from adjudge.reporting.blocks import Grid, Line
+from adjudge.reporting.blocks import Grid, Heading, Line, Quote
 from adjudge.reporting.findings import Findings
 from adjudge.reporting.html.charts.axes import ChartAxis, score_axis
 from adjudge.reporting.html.charts.forest import Bar, Forest, ForestRow
 from adjudge.reporting.html.parts import Figure, Fold, Part
-from adjudge.reporting.views.audits import STANDING_TONES, audit_view, kappa_text
+from adjudge.reporting.views.audits import (
+    HELD_OUT_NOTE,
+    STANDING_TONES,
+    audit_view,
+    difference_name,
+    difference_text,
+    disagreement_texts,
+    disagreement_title,
+    kappa_and_interval,
+)
 from adjudge.reporting.views.judged import judged_findings
-from adjudge.reporting.views.wording import rate, rate_and_interval
+from adjudge.reporting.views.wording import TONES, rate, rate_and_interval
+
+# `adjudge audit` lists all, and whole. These keep the page small.
+_MOST_DISAGREEMENTS, _LONGEST_TEXT = 50, 6000
 
 
 def judgement(found: Findings) -> Iterator[Part]:
@@ -47,6 +63,7 @@ def win_rate_figure(rates: WinRate) -> Figure:
 
 def audit(summary: Audit) -> Iterator[Part]:
     yield from kappa_figures(summary)
+    yield from _kappa_differences(summary)
     judges = summary.judges
     shares = {
         "agrees with people": [judge.agreement for judge in judges],
@@ -75,7 +92,53 @@ def audit(summary: Audit) -> Iterator[Part]:
         if judge.kappa is None or judge.kappa.value is None:
             words = standing_words(judge.standing, judge.reason)
             yield Line(f"{judge.name} {words}.", STANDING_TONES[judge.standing])
-    yield Fold("Every check, judge by judge", audit_view(summary))
+    checks = audit_view(structs.replace(summary, disagreements=None))
+    yield Fold("Every check, judge by judge", checks)
+    if summary.disagreements:
+        yield from _disagreements(summary.disagreements)
+
+
+def _kappa_differences(summary: Audit) -> Iterator[Figure]:
+    rows: list[ForestRow | str] = [
+        ForestRow.of(
+            difference_name(one),
+            one.difference,
+            f"{one.verdict}: {difference_text(one)}",
+            TONES[one.verdict],
+        )
+        for one in summary.kappa_differences
+        if one.difference
+    ]
+    if rows:
+        yield Figure(
+            "Which judge agrees more with people",
+            Forest(rows, ChartAxis(-2, 2, title="difference in kappa"), Bar(0, "no difference")),
+            "Two judges are compared on the labels that count for both. The 95% intervals hold "
+            "for all pairs at once.",
+        )
+
+
+def _disagreements(listed: list[Disagreement]) -> Iterator[Part]:
+    yield Heading(f"{count(len(listed), 'disagreement')} with people")
+    yield HELD_OUT_NOTE
+    by_judge: dict[str, list[Disagreement]] = {}
+    for one in listed:
+        by_judge.setdefault(one.judge, []).append(one)
+    each = max(1, _MOST_DISAGREEMENTS // len(by_judge))
+    shown = [one for own in by_judge.values() for one in own[:each]]
+    for one in shown:
+        yield Fold(disagreement_title(one), list(map(_shortened, disagreement_texts(one))))
+    if left_out := len(listed) - len(shown):
+        yield Line(f"`adjudge audit --disagreements` lists {left_out:,} more.", "note")
+
+
+def _shortened(quote: Quote) -> Quote:
+    """Its start and its end, where a verdict stands."""
+    # Redacted first, since a secret that is cut in two could no longer be found.
+    text, half = redacted(quote.text), _LONGEST_TEXT // 2
+    if len(text) <= _LONGEST_TEXT:
+        return quote
+    return Quote(f"{quote.label}, shortened", f"{text[:half]}\n[…]\n{text[-half:]}")
 
 
 def kappa_figures(summary: Audit) -> Iterator[Figure]:
@@ -85,7 +148,7 @@ def kappa_figures(summary: Audit) -> Iterator[Figure]:
             kappa.value,
             kappa.value if kappa.low is None else kappa.low,
             kappa.value if kappa.high is None else kappa.high,
-            ("trusted: " if judge.trusted else "") + kappa_text(kappa).rpartition(",")[0],
+            ("trusted: " if judge.trusted else "") + kappa_and_interval(kappa),
             STANDING_TONES[judge.standing],
         )
         for judge in summary.judges
