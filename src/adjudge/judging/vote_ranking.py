@@ -70,9 +70,10 @@ def rank_votes(votes: Votes) -> VoteRanking:
     scores, ranges = strengths.estimates(), strengths.rank_ranges()
     ranks = ranks_of([round(score.value, 6) for score in scores])
     order = sorted(range(len(names)), key=ranks.__getitem__)
+    beats = [tuple(names[other] for other in behind) for behind in strengths.beaten()]
     met = np.bincount(np.concatenate([first, second])).tolist()
     return VoteRanking(
-        ranking=[Ranked(names[at], ranks[at], *ranges[at], scores[at]) for at in order],
+        ranking=[Ranked(names[at], ranks[at], *ranges[at], scores[at], beats[at]) for at in order],
         votes=len(votes.shares),
         prompts=len(votes.prompts) if clustered else None,
         votes_by_system=dict(zip(names, met, strict=True)),
