@@ -1,8 +1,19 @@
+from functools import cache
 from pathlib import Path
 
 import pytest
 
+from adjudge.cli.main import build
+
 from support.command import cli
+
+build_once = cache(build)
+
+
+@pytest.fixture(autouse=True)
+def one_command_line(monkeypatch):
+    """Building it anew would take a third of each small gate's time."""
+    monkeypatch.setattr("support.command.build", build_once)
 
 
 @pytest.fixture
@@ -30,3 +41,9 @@ def gate():
         return cli("gate", "plan.toml", "--json", "--out", out or f"out{next(folders)}", *flags)
 
     return run
+
+
+@pytest.fixture
+def no_report(monkeypatch):
+    """Drawing the report takes most of a small gate's time."""
+    monkeypatch.setattr("adjudge.commands.gate.write_gate_report", lambda summary, results: None)

@@ -56,16 +56,22 @@ def gate(
 ) -> GateSummary | Forecast:
     """Runs or loads every suite of a plan, and decides whether the candidate passes its gates.
 
-    `baseline` and `candidate` put another system through the same gates: one that the plan names,
-    or any model. The same call again resumes in `out`, by default `runs/gate-NAME` beside the plan.
-    A plan may also be a dict of the same keys. The result is true only if it passed.
+    The result is true only if every gate passed.
+
+    Args:
+        plan: The plan's TOML file, or a dict of the same keys.
+        out: The folder for the runs and the decision, in which the same call resumes. By default
+            it is `runs/gate-NAME` beside the plan.
+        baseline: A system in place of the plan's baseline: one that the plan names, or any model.
+        candidate: Likewise, a system in place of the plan's candidate.
+        dry_run: Only show the calls, the cost and which gates can pass. Nothing is called.
     """
     path = Path("plan") if isinstance(plan, Mapping) else Path(plan)
     home = folder.folder_for(path, out)
     if not dry_run:
         folder.clear_decision(home)
     declared, text = (plan_from_dict(plan), "") if isinstance(plan, Mapping) else parse_plan(path)
-    gate_run = prepare_gates(declared, path, baseline, candidate, given)
+    gate_run = prepare_gates(declared, path, home, baseline, candidate, given)
     declaration = folder.declare(home, path, declared, text, store=not dry_run)
     if dry_run:
         gate_run.notices[:0] = changed_plan(declaration)

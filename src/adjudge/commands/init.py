@@ -13,7 +13,11 @@ _STARTER = Path(__file__).parent.parent / "gates" / "starter.toml"
 
 @command(started)
 def init(plan: str | os.PathLike[str] = "plan.toml") -> Started:
-    """Writes a commented plan to start from. It never replaces a file."""
+    """Writes a commented plan to start from. It never replaces a file.
+
+    Args:
+        plan: The file to write, or a folder in which to write plan.toml.
+    """
     path = Path(plan)
     path = path / "plan.toml" if path.is_dir() else path
     path.parent.mkdir(parents=True, exist_ok=True)

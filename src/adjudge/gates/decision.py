@@ -14,17 +14,16 @@ from adjudge.core.notices import Notice, distinct
 from adjudge.core.results import Results
 from adjudge.evaluation.options import RunOptions, checked
 from adjudge.gates.changes import changes_of, trade_off
-from adjudge.gates.early_stopping import until_gates_decide
 from adjudge.gates.evidence import SuiteEvidence
+from adjudge.gates.measured_suite import load_measured
 from adjudge.gates.plan import Plan, SuiteToRun
 from adjudge.gates.plan_file import located
 from adjudge.gates.planned_suite import PlannedSuite, plan_suite
 from adjudge.gates.roles import with_roles
 from adjudge.gates.rules import decide, overall, reading_doubt, undecided
 from adjudge.gates.running import run_suite
-from adjudge.gates.stored_results import load_measured
 from adjudge.gates.summary import Declaration, GateResult, GateSummary, SuiteResult
-from adjudge.gates.validation import check_gate, class_notices
+from adjudge.gates.validation import check_gate, hidden_by
 
 
 @dataclass
@@ -46,7 +45,7 @@ class GateRun:
                 evidence = found.evidence_for(gate)
                 self.notices += check_gate(gate, evidence, whole=suite not in self.to_run)
                 self.decided[gate.name] = result = decide(gate, evidence)
-                self.notices += class_notices(gate, evidence)
+                self.notices += hidden_by(gate, evidence)
                 if doubt := reading_doubt(gate, evidence, result):
                     self.notices.append(doubt)
 
@@ -56,12 +55,7 @@ class GateRun:
             if self.until_decided and (not gates or overall(self.decided.values()) == "fail"):
                 continue
             with located(f"{self.path}: [suites.{name}]"):
-                rule = (
-                    until_gates_decide(gates, planned.blank_systems())
-                    if self.until_decided
-                    else None
-                )
-                found = await run_suite(planned, out, rule)
+                found = await run_suite(planned, out, gates if self.until_decided else None)
             self.take(name, found)
 
     def summary(self, out: Path, declaration: Declaration) -> GateSummary:
@@ -100,21 +94,25 @@ class GateRun:
         board = score_results(Results(results.systems))
         unfair = fairness_notices(results.systems, parse_metric("mean"))
         notices = [*results.notices, *board.notices, *found.evidence.notices, *unfair]
+        if not found.unscored():  # What a stored baseline lacks has been named already.
+            notices = [notice for notice in notices if notice.code != "incomplete"]
         self.notices += [notice.about(name) for notice in notices]
         return SuiteResult(
             name=name,
             out=str(found.out) if found.out else None,
             systems=board.systems,
-            unscored=sum(system.unscored for system in board.systems),
+            unscored=found.unscored(),
             usage=found.usage,
             early_stop=found.early_stop,
             unpaired=found.evidence.unpaired,
+            stored_baseline=found.stored_baseline,
         )
 
 
 def prepare_gates(
     plan: Plan,
     path: Path,
+    out: Path,
     baseline: ModelLike | None,
     candidate: ModelLike | None,
     given: RunOptions,
@@ -125,13 +123,16 @@ def prepare_gates(
         plan = with_roles(plan, home, baseline, candidate)
     given = checked({**given, "require_current": True})
     for name in given["fresh"] or ():
+        if name == plan.baseline and plan.stored_baseline():
+            raise InputError(f"{option_name('fresh')}: {name!r} has stored results, and no model")
         if name not in (known := [*plan.contestants(), *plan.judges()]):
             raise InputError(f"{option_name('fresh')}: {unknown('system', name, known)}")
     gate_run = GateRun(plan, path, given["until_decided"])
     for name, suite in plan.suites.items():
         if isinstance(suite, SuiteToRun):
             with located(f"{path}: [suites.{name}]"):
-                planned = gate_run.to_run[name] = plan_suite(plan, name, suite, home, given)
+                planned = gate_run.to_run[name] = plan_suite(plan, name, suite, home, out, given)
+            gate_run.notices += [notice.about(name) for notice in planned.notices]
             mock = planned.mock_evidence()
             for gate in plan.gates_on(name):
                 with located(f"{path}: gate {gate.name!r}"):

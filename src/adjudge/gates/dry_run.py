@@ -146,7 +146,11 @@ def _to_ask(planned: PlannedSuite, out: Path, notices: list[Notice]) -> SuiteFor
         text = "the calls that graders make to a judge or a reader are not counted"
         notices.append(Notice("cost-estimate", text).about(planned.name))
     low, high = (_total([cost[end] if cost else None for cost in costs]) for end in (0, 1))
-    return SuiteForecast(planned.name, len(planned.items), sum(w.calls for w in work), low, high)
+    calls, stored = (
+        sum(one.calls for one in work),
+        planned.baseline.use if planned.baseline else None,
+    )
+    return SuiteForecast(planned.name, len(planned.items), calls, low, high, stored)
 
 
 def _calls_left(planned: PlannedSuite, out: Path) -> Iterator[_Calls]:
@@ -158,7 +162,7 @@ def _calls_left(planned: PlannedSuite, out: Path) -> Iterator[_Calls]:
         yield _Calls(system.provider, sum(left.values()), sum(tokens[i] * left[i] for i in tokens))
     if judges := planned.judges:
         tokens = _prompt_tokens(planned.evaluation.suite, planned.items)
-        every = len(tokens) * trials * (len(systems) if judges.judging.rubric else 2)
+        every = len(tokens) * trials * (len(planned.contestants) if judges.judging.rubric else 2)
         for name, judge in judges.systems.items():
             calls = max(0, every - sum(_stored(out / planned.folder_name, name, 1).values()))
             yield _Calls(judge.provider, calls, calls * fmean(tokens.values()), is_judge=True)

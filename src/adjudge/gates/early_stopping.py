@@ -12,6 +12,7 @@ from adjudge.core.errors import InputError
 from adjudge.core.outcomes import Outcome, Outcomes
 from adjudge.core.results import Results, SystemResults
 from adjudge.gates.evidence import evidence_of
+from adjudge.gates.origins import beside
 from adjudge.gates.plan import Gate
 from adjudge.gates.rules import decide, needs_every_item, overall
 from adjudge.gates.summary import GateSummary
@@ -21,8 +22,13 @@ _FEWEST_BETWEEN_LOOKS = 5
 _SHARE_BETWEEN_LOOKS = 0.1
 
 
-def until_gates_decide(gates: Sequence[Gate], systems: list[SystemResults]) -> StopRule:
-    """`systems` list every planned item and have no outcome yet. The rule fills them in."""
+def until_gates_decide(
+    gates: Sequence[Gate], systems: list[SystemResults], stored: SystemResults | None = None
+) -> StopRule:
+    """`systems` list every planned item and have no outcome yet. The rule fills them in.
+
+    With a `stored` baseline, they are the candidate alone.
+    """
     order: list[str] = []
     made: dict[str, dict[str, list[Outcome]]] = {system.name: {} for system in systems}
     for system in systems:
@@ -43,7 +49,8 @@ def until_gates_decide(gates: Sequence[Gate], systems: list[SystemResults]) -> S
         next_look = len(order) + max(_FEWEST_BETWEEN_LOOKS, _SHARE_BETWEEN_LOOKS * len(order))
         for system in systems:
             system.outcomes = Outcomes.of(made[system.name])
-        evidence = replace(evidence_of(systems), undrawn=len(systems[0].items) - len(order))
+        sides = [beside(stored, systems[0]), *systems] if stored else systems
+        evidence = replace(evidence_of(sides), undrawn=len(systems[0].items) - len(order))
         try:
             return (
                 overall(decide(gate, evidence.for_gate(gate)) for gate in gates) != "inconclusive"

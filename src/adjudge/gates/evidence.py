@@ -20,7 +20,7 @@ from adjudge.analysis.pairing import (
     pair,
     trial_counts,
 )
-from adjudge.analysis.slicing import paired_slices
+from adjudge.analysis.slicing import paired_slices, slices
 from adjudge.analysis.usage import Spending
 from adjudge.core.attempts import AttemptCounts
 from adjudge.core.judge_standing import JudgeStanding
@@ -29,6 +29,7 @@ from adjudge.core.results import Results, SystemResults
 from adjudge.core.text import count
 from adjudge.gates.origins import Origin
 from adjudge.gates.plan import LIMITS, Gate
+from adjudge.gates.summary import BaselineUse
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,8 @@ class Evidence:
     answered: SystemResults | None = None
     # The two sides of `pairing` are then separate samples.
     unpaired: bool = False
+    # By item: how many attempts a stored baseline lacks, which no run of the gate will make.
+    not_stored: Mapping[str, int] = field(default_factory=dict)
 
     @property
     def items(self) -> list[str]:
@@ -77,13 +80,17 @@ class Evidence:
         baseline, pairing = self.baseline or self.candidate, self.pairing
         if not self.unpaired:
             return paired_slices(baseline, self.candidate, pairing, tag)
-        before = paired_slices(baseline, baseline, Pairing(pairing.baseline, pairing.baseline), tag)
-        after = paired_slices(self.candidate, self.candidate, Pairing(self.items, self.items), tag)
-        none = Pairing([], [])
-        return {
-            value: Pairing(before.get(value, none).baseline, after.get(value, none).candidate)
+        # The candidate's items count also where the baseline has none of that value.
+        before, after = slices(baseline, tag), slices(self.candidate, tag)
+        first, second = set(pairing.baseline), set(pairing.candidate)
+        found = {
+            value: Pairing(
+                [item for item in before.get(value, ()) if item in first],
+                [item for item in after.get(value, ()) if item in second],
+            )
             for value in before | after
         }
+        return {value: part for value, part in found.items() if part.baseline or part.candidate}
 
     def contrast(self, gate: Gate, assume: Assumption | None = None) -> Contrast:
         """Raises NothingShared if there is nothing to compare."""
@@ -184,6 +191,15 @@ class SuiteEvidence:
     oldest_reused: str | None = None
     # Of a judged suite: the run of answers, which limits on cost and the like are about.
     answers: "SuiteEvidence | None" = None
+    stored_baseline: BaselineUse | None = None
+
+    def unscored(self) -> int:
+        """The attempts that failed or are pending, and that the same command would make."""
+        evidence = self.evidence
+        lacking = sum(evidence.not_stored.get(item, 0) for item in evidence.items)
+        if evidence.judged and evidence.judged.kind == "pairwise":
+            lacking *= 2  # The candidate's answer then has no verdict either.
+        return max(0, sum(system.unscored() for system in self.results.systems) - lacking)
 
     def evidence_for(self, gate: Gate) -> Evidence:
         if self.answers and gate.rule in LIMITS:

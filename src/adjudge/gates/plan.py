@@ -13,17 +13,39 @@ Rule = Literal[
     "better_by",
     "no_worse_than",
     "max_failures",
+    "max_regressions",
     "max_cost",
     "max_latency",
     "max_truncated",
 ]
 RULES: tuple[Rule, ...] = get_args(Rule)
 MARGINS: tuple[Rule, ...] = ("better_by", "no_worse_than")
+COUNTS: tuple[Rule, ...] = ("max_failures", "max_regressions")
+NEED_A_BASELINE: tuple[Rule, ...] = (*MARGINS, "max_regressions")
 LIMITS: tuple[Rule, ...] = ("max_cost", "max_latency", "max_truncated")
 
 
 class Gate(Struct, frozen=True, omit_defaults=True):
-    """One rule on one suite. `slice` keeps the items that have all these tags."""
+    """What the candidate must show. An entry with several rules makes a gate of each.
+
+    Args:
+        suite: The suite that it is about, by its name under [suites].
+        name: Its name in the output. By default it is named after what it measures.
+        metric: What is measured, such as pass@4 or macro-f1. By default it is the mean.
+        scorer: A named score, in place of the main one.
+        axis: The same as `scorer`.
+        slice: Keeps only the items that have all of these tags.
+        at_least: The whole 95% interval of the candidate's score must be at or above this.
+        better_by: The whole interval of its lead on the baseline must be at or above this.
+        no_worse_than: The whole interval must rule out a larger fall than this.
+        relative: Makes a margin a share of the baseline's score.
+        max_failures: The most items that the candidate may fail.
+        max_regressions: The most items that the baseline passes and the candidate does not.
+        max_cost: The most dollars that an attempt may cost, on average.
+        max_latency: The most seconds that an attempt may take, at `percentile`.
+        percentile: Which percentile of the times `max_latency` is about.
+        max_truncated: The largest share of replies that may be cut off.
+    """
 
     suite: str
     name: str = ""
@@ -35,6 +57,7 @@ class Gate(Struct, frozen=True, omit_defaults=True):
     no_worse_than: float | None = None
     relative: bool = False
     max_failures: int | None = None
+    max_regressions: int | None = None
     max_cost: float | None = None
     max_latency: float | None = None
     percentile: float = 95.0
@@ -65,7 +88,14 @@ class Gate(Struct, frozen=True, omit_defaults=True):
 
 
 class SuiteToRun(Struct, frozen=True, omit_defaults=True):
-    """A suite that the plan's systems are run on. `run_options` are its other keys, as written."""
+    """A suite that the plan's systems are run on. `run_options` are its other keys, as written.
+
+    Args:
+        suite: A benchmark's name, a table of items, or file.py:name.
+        pass_mark: The least score that counts as a pass, for the rules that count items.
+        judge: The system that judges the answers, or a list of them, by name under [systems].
+        reader: The system that reads replies whose answer was not found, by name.
+    """
 
     suite: str
     pass_mark: float | None = None
@@ -87,7 +117,16 @@ class SuiteToRun(Struct, frozen=True, omit_defaults=True):
 
 
 class SuiteMeasured(Struct, frozen=True, omit_defaults=True):
-    """Results that exist. `baseline` and `candidate` are the systems' names there, if others."""
+    """A suite whose results exist already, for both systems.
+
+    Args:
+        results: A run's folder, a table or a log, or a list of them.
+        unpaired: Says that the two systems had separate samples, such as two weeks of traffic.
+        judged: Says that a judge gave a table's scores: true for ratings, or "pairwise".
+        validated_on: Labelled verdicts of that judge, by which it earns trust.
+        baseline: The baseline's name in these results, if it has another there.
+        candidate: The candidate's name in these results, if it has another there.
+    """
 
     results: str | list[str]
     columns: dict[str, str] = {}
@@ -103,12 +142,39 @@ class SuiteMeasured(Struct, frozen=True, omit_defaults=True):
     candidate: str | None = None
 
 
+class StoredSystem(Struct, frozen=True, omit_defaults=True):
+    """A baseline that is not asked, since its results are stored.
+
+    Args:
+        results: A run's or a gate's folder, a table or a log; a list; or one for each suite.
+        system: Its name in those results, if they hold several systems.
+    """
+
+    results: str | list[str] | dict[str, str | list[str]]
+    name: str = ""
+    system: str | None = None
+    columns: dict[str, str] = {}
+    scorer: str | None = None
+    scale: tuple[float, float] | None = None
+    rows_per_item: int | None = None
+    encoding: str | None = None
+
+
 class Plan(Struct, frozen=True, omit_defaults=True):
-    """Paths are as written, so relative to the plan's file."""
+    """Paths are as written, so relative to the plan's file.
+
+    Args:
+        baseline: The system to compare with. Of two, it is by default the first, or the stored one.
+        candidate: The system that is to pass the gates.
+        systems: Each system by name: a `model` and its settings, or a baseline's stored `results`
+            (with `system`, its name there, if they hold several).
+        suites: Each suite by name: a `suite` to run, or `results` that exist.
+        gates: The gates, every one of which the candidate must pass.
+    """
 
     baseline: str | None = None
     candidate: str | None = None
-    systems: dict[str, Model] = {}
+    systems: dict[str, Model | StoredSystem] = {}
     suites: dict[str, SuiteToRun | SuiteMeasured] = {}
     gates: list[Gate] = []
 
@@ -126,6 +192,14 @@ class Plan(Struct, frozen=True, omit_defaults=True):
 
     def contestants(self) -> list[str]:
         return [name for name in (self.baseline, self.candidate) if name is not None]
+
+    def models(self) -> dict[str, Model]:
+        """The systems that can be asked."""
+        return {name: one for name, one in self.systems.items() if isinstance(one, Model)}
+
+    def stored_baseline(self) -> StoredSystem | None:
+        system = self.systems.get(self.baseline or "")
+        return system if isinstance(system, StoredSystem) else None
 
     def judges(self) -> set[str]:
         """The systems that judge or read, and so are not under test."""

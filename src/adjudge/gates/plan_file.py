@@ -20,7 +20,17 @@ from adjudge.core.models import Model
 from adjudge.core.secrets import note_settings
 from adjudge.evaluation.options import options_of
 from adjudge.files.decoding import read_text
-from adjudge.gates.plan import LIMITS, MARGINS, RULES, Gate, Plan, SuiteMeasured, SuiteToRun
+from adjudge.gates.plan import (
+    COUNTS,
+    LIMITS,
+    MARGINS,
+    RULES,
+    Gate,
+    Plan,
+    StoredSystem,
+    SuiteMeasured,
+    SuiteToRun,
+)
 
 T = TypeVar("T", bound=Struct)
 
@@ -42,7 +52,8 @@ _BEARS_ON: dict[str, Sequence[str]] = {
 }
 _HOW_TO_WRITE = {
     **dict.fromkeys(map(str, RULES), "write a number, such as 0.02 for 2%"),
-    "max_failures": "write a whole number of items",
+    **dict.fromkeys(map(str, COUNTS), "write a whole number of items"),
+    "results": "write a path, or a list of them",
     "max_cost": "write a number of dollars",
     "max_latency": "write a number of seconds",
     "slice": 'write slice = { tag = "value" }',
@@ -120,10 +131,14 @@ def _plan(table: dict[str, Any]) -> Plan:
         raise InputError("write each gate under [[gates]], with two brackets")
     for name, entry in _sections("systems", systems):
         with located(f"[systems.{name}]"):
-            plan.systems[name] = _system(name, entry)
+            plan.systems[name] = (_stored if "results" in entry else _system)(name, entry)
     for name, entry in _sections("suites", suites):
         with located(f"[suites.{name}]"):
             plan.suites[name] = _suite(entry)
+    for name, system in plan.systems.items():
+        if isinstance(system, StoredSystem) and isinstance(system.results, dict):
+            for suite in system.results.keys() - plan.suites.keys():
+                raise InputError(f"[systems.{name}]: {unknown('suite', suite, plan.suites)}")
     for number, entry in enumerate(gates, 1):
         with located(f"gate {number}"):
             plan.gates.extend(_gates(entry, plan))
@@ -183,6 +198,13 @@ def _system(name: str, table: dict[str, Any]) -> Model:
     return structs.replace(model, name=name)
 
 
+def _stored(name: str, table: dict[str, Any]) -> StoredSystem:
+    for key in table:
+        if key in Model.__struct_fields__:
+            raise InputError(f"with `results` it is not asked, so it takes no {key}")
+    return structs.replace(_convert(table, StoredSystem), name=name)
+
+
 def _is_variable(key: str, value: object) -> bool:
     is_setting = key in Model.__struct_fields__ and key not in ("model", "name", "watch")
     return is_setting and isinstance(value, str) and "${" in value
@@ -236,9 +258,9 @@ def _checked(gate: Gate) -> Gate:
     if not 1 <= gate.percentile <= 100:
         raise InputError(f"percentile must be from 1 to 100, such as 95, not {gate.percentile:g}")
     metric = parse_metric(gate.metric)
-    if metric.kind not in ("mean", "passes", "vote") and rule == "max_failures":
+    if metric.kind not in ("mean", "passes", "vote") and rule in COUNTS:
         raise InputError(
-            f"{metric.name} gives no item a pass or a failure, so max_failures cannot count it"
+            f"{metric.name} gives no item a pass or a failure, so {rule} cannot count it"
         )
     return structs.replace(gate, metric=metric.name)
 

@@ -1,7 +1,6 @@
 """A suite of the plan that is to be run: prepares it, and tries its gates beforehand."""
 
-import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from adjudge.analysis.early_stopping import EarlyStop
@@ -9,9 +8,9 @@ from adjudge.analysis.metric_names import parse_metric
 from adjudge.analysis.metrics import measure
 from adjudge.core.concurrency import wait_for
 from adjudge.core.errors import InputError, unknown
-from adjudge.core.hashing import digest
 from adjudge.core.items import Item
 from adjudge.core.models import Model
+from adjudge.core.notices import Notice
 from adjudge.core.outcomes import Outcome, Outcomes
 from adjudge.core.results import ItemInfo, Scale, SystemResults, as_class
 from adjudge.evaluation.graders import asks_a_judge, wanted_graders
@@ -25,8 +24,12 @@ from adjudge.evaluation.prepare import (
 )
 from adjudge.files.decoding import decoding
 from adjudge.files.paths import name_or_file
+from adjudge.gates.baselines.finding import NotStored, find_stored
+from adjudge.gates.baselines.loading import StoredBaseline, load_baseline
 from adjudge.gates.evidence import Evidence, evidence_of
-from adjudge.gates.plan import Gate, Plan, SuiteToRun
+from adjudge.gates.layout import ANSWERS, BASELINE, run_name
+from adjudge.gates.plan import COUNTS, NEED_A_BASELINE, Gate, Plan, SuiteToRun
+from adjudge.gates.plan_file import located
 from adjudge.graders.grader import Grader
 from adjudge.judging.rubrics import Rubric
 from adjudge.runner.grading import opened
@@ -42,6 +45,13 @@ class PlannedSuite:
     spec: SuiteToRun
     evaluation: Evaluation
     judges: Judges | None = None
+    baseline: StoredBaseline | None = None
+    notices: list[Notice] = field(default_factory=list)
+
+    @property
+    def contestants(self) -> list[str]:
+        """The baseline, if there is one, and the candidate. The `evaluation` has those to ask."""
+        return [*([self.baseline.name] if self.baseline else []), *self.evaluation.systems]
 
     @property
     def items(self) -> list[Item]:
@@ -59,14 +69,20 @@ class PlannedSuite:
 
     @property
     def folder_name(self) -> str:
-        if re.fullmatch(r"[a-z0-9_][a-z0-9_-]{0,59}", self.name):
-            return self.name
-        return re.sub(r"\W+", "-", self.name)[:40] + "-" + digest(self.name)[:6]
+        return run_name(self.name)
 
     @property
     def answers_name(self) -> str:
         """The folder of the systems' own replies."""
-        return f"{self.folder_name}.answers" if self.judges else self.folder_name
+        return self.folder_name + ANSWERS if self.judges else self.folder_name
+
+    @property
+    def baseline_name(self) -> str:
+        """The folder into which a stored baseline is copied."""
+        return self.folder_name + BASELINE
+
+    def not_stored(self) -> dict[str, int]:
+        return self.baseline.gaps([item.id for item in self.items]) if self.baseline else {}
 
     def blank_systems(self) -> list[SystemResults]:
         """Each system's results before anything is asked."""
@@ -85,7 +101,7 @@ class PlannedSuite:
                 scale=scale,
                 pass_mark=scale.to_unit(mark) if scale and mark is not None else mark,
             )
-            for name in self.evaluation.systems
+            for name in self.contestants
         ]
 
     def mock_evidence(self) -> Evidence:
@@ -94,7 +110,7 @@ class PlannedSuite:
         trials = [Outcome(trial, 1.0, cost=0.0, seconds=0.0) for trial in range(self.trials)]
         for system in systems:
             system.outcomes = Outcomes.of(dict.fromkeys(system.items, trials))
-        return evidence_of(systems)
+        return replace(evidence_of(systems), not_stored=self.not_stored())
 
     def check_measurable(self, gate: Gate) -> None:
         if (metric := parse_metric(gate.metric)).k > self.trials:
@@ -104,13 +120,15 @@ class PlannedSuite:
         if metric.kind == "classes":
             # Raises if the items have no classes, or not this one.
             measure(self.mock_evidence().candidate, metric).estimate()
-        counts_passes = gate.rule == "max_failures" or metric.kind in ("passes", "vote")
+        counts_passes = gate.rule in COUNTS or metric.kind in ("passes", "vote")
         if self.judges and counts_passes and self.spec.pass_mark is None:
             raise InputError(f"to count a judge's passes, give [suites.{self.name}] a pass_mark")
         axes = list(self.rubric.axes) if self.rubric else self.evaluation.grader.axes
         main = self.evaluation.grader.scorers[0].name
         if gate.axis and axes is not None and gate.axis not in (main, *axes):
             raise unknown("rubric axis" if self.judges else "score", gate.axis, [main, *axes])
+        if self.baseline and gate.rule in NEED_A_BASELINE:
+            _check_baseline(self.baseline, gate, self.trials, main)
 
     def skipped(self) -> EarlyStop:
         """What not running it at all saves."""
@@ -120,16 +138,16 @@ class PlannedSuite:
 
 
 def plan_suite(
-    plan: Plan, name: str, spec: SuiteToRun, home: Path, given: RunOptions
+    plan: Plan, name: str, spec: SuiteToRun, home: Path, out: Path, given: RunOptions
 ) -> PlannedSuite:
     """`given` are the options of the command, which hold for every suite."""
     with decoding(spec.run_options.get("encoding")):
         options = checked({**given, **from_written(spec.run_options, home)})
-        models = [plan.systems[system] for system in plan.contestants()]
+        models = [plan.models()[one] for one in plan.contestants() if one in plan.models()]
         panel = [_system(plan, "judge", judge) for judge in spec.judges]
         options["reader"] = _system(plan, "reader", spec.reader) if spec.reader else None
         suite = load_with(name_or_file(home, spec.suite), options)
-        judges, fresh = None, options["fresh"] or []
+        judging, fresh = None, options["fresh"] or []
         options["fresh"] = [name for name in fresh if name in plan.contestants()]
         if panel and _graders_ask(suite, options):
             if panel[1:] or options["rubric"] or options["strict"]:
@@ -139,14 +157,16 @@ def plan_suite(
             _check_judging(plan, spec)
             if panel:
                 # These two are settings of the systems under test.
-                own = options | {"temperature": None, "max_tokens": None}
-                own["fresh"] = [name for name in fresh if name in spec.judges]
-                own["refresh"] |= bool(options["fresh"])  # New answers need new verdicts.
-                judges = prepare_judges(panel, plan.contestants(), own)
+                judging = options | {"temperature": None, "max_tokens": None}
+                judging["fresh"] = [name for name in fresh if name in spec.judges]
+                judging["refresh"] |= bool(options["fresh"])  # New answers need new verdicts.
                 options |= {"grader": "none", "validated_on": None}
         evaluation = prepare_loaded(suite, models, options)
-        if judges is None and evaluation.grader.name == "none":
+        if judging is None and evaluation.grader.name == "none":
             raise InputError("with the grader `none` nothing gets a score; name a `judge`")
+        planned = _with_baseline(PlannedSuite(name, spec, evaluation), plan, home, out)
+        if judging:
+            planned = replace(planned, judges=prepare_judges(panel, planned.contestants, judging))
     if options["dask"] is None:
         # A grader that cannot start must show now, before another suite is paid for.
         wait_for(_try_opening(evaluation.grader))
@@ -154,17 +174,48 @@ def plan_suite(
         require_prices([evaluation.systems[models[-1].label].provider], "max_cost")
     if options["batch"] and any(gate.rule == "max_latency" for gate in plan.gates_on(name)):
         raise InputError("max_latency needs the time of each call, which a batch does not give")
-    planned = PlannedSuite(name, spec, evaluation, judges)
     scale, mark = planned.rubric.scale if planned.rubric else Scale(0, 1), spec.pass_mark
     if mark is not None and not scale.low <= mark <= scale.high:
         raise InputError(f"pass_mark must be from {scale.low:g} to {scale.high:g}, not {mark:g}")
     return planned
 
 
+def _with_baseline(planned: PlannedSuite, plan: Plan, home: Path, out: Path) -> PlannedSuite:
+    """A suite that the stored results lack goes without a baseline, unless it needs one."""
+    if (stored := plan.stored_baseline()) is None:
+        return planned
+    evaluation, gates = planned.evaluation, plan.gates_on(planned.name)
+    is_pairwise = evaluation.grader.name == "none" and "rubric" not in planned.spec.run_options
+    # Results that name no suite could be taken for any whose ids are alike.
+    others = sum(isinstance(suite, SuiteToRun) for suite in plan.suites.values()) > 1
+    with located(f"[systems.{stored.name}]"):
+        try:
+            found = find_stored(stored, planned.name, evaluation.suite.name, home, out)
+            trusts_ids = not others or isinstance(stored.results, dict)
+            baseline = load_baseline(stored.name, found, evaluation, planned.name, trusts_ids)
+        except NotStored as lack:
+            if is_pairwise or any(gate.rule in NEED_A_BASELINE for gate in gates):
+                raise
+            notice = Notice("baseline-lacks-suite", f"it runs with no baseline: {lack}")
+            return replace(planned, notices=[notice])
+    return replace(planned, baseline=baseline, notices=baseline.notices)
+
+
+def _check_baseline(baseline: StoredBaseline, gate: Gate, trials: int, main: str) -> None:
+    metric, has = parse_metric(gate.metric), f"the stored results of {baseline.name!r} have"
+    # With fewer trials, Bayes@N would pull the baseline further to the middle.
+    if baseline.trials < (needed := trials if metric.kind == "bayes" else metric.k):
+        raise InputError(
+            f"{metric.name} needs {needed} trials an item, and {has} {baseline.trials}"
+        )
+    if not baseline.has_replies and gate.axis not in (None, main, *baseline.axes):
+        raise InputError(f"{has} no score {gate.axis!r}, and no replies to grade for it")
+
+
 def _system(plan: Plan, key: str, name: str) -> Model:
-    if name not in plan.systems:
-        raise InputError(f"{key}: {unknown('system', name, plan.systems)}")
-    return plan.systems[name]
+    if name not in (models := plan.models()):
+        raise InputError(f"{key}: {unknown('system', name, models)}")
+    return models[name]
 
 
 def _graders_ask(suite: Suite, options: RunOptions) -> bool:

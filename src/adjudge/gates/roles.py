@@ -11,7 +11,7 @@ from msgspec import structs
 from adjudge.core.errors import InputError, some, unknown
 from adjudge.core.models import Model, ModelLike, as_models, with_settings
 from adjudge.files.paths import with_files_found
-from adjudge.gates.plan import Plan, SuiteToRun
+from adjudge.gates.plan import Plan, StoredSystem, SuiteToRun
 
 _NOT_EXPANDED = ("model", "name", "prompt", "system_prompt")
 
@@ -20,10 +20,7 @@ def with_roles(
     plan: Plan, home: Path, baseline: ModelLike | None, candidate: ModelLike | None
 ) -> Plan:
     """`plan` with its systems' files found from `home`, and these in place of its own choice."""
-    systems = {
-        name: with_files_found(home, _with_environment(model))
-        for name, model in plan.systems.items()
-    }
+    systems = {name: _located(system, home) for name, system in plan.systems.items()}
 
     def name_of(given: ModelLike | None) -> str | None:
         if given is None or (isinstance(given, str) and (given in systems or not _is_model(given))):
@@ -43,7 +40,14 @@ def with_roles(
         raise InputError(f"candidate: {unknown('system', second, systems)}")
     if first is not None and first not in systems:
         raise InputError(f"baseline: {unknown('system', first, systems)}")
-    return filled(plan, [name for name in systems if name not in plan.judges()])
+    names = [name for name in systems if name not in plan.judges()]
+    plan = filled(plan, sorted(names, key=plan.models().__contains__))  # A stored one first.
+    if plan.candidate not in plan.models():
+        raise InputError(
+            f"the candidate {plan.candidate!r} has `results`, which only a baseline may; to gate "
+            "on results that exist for both, give `results` under [suites.NAME]"
+        )
+    return plan
 
 
 def filled(plan: Plan, names: Sequence[str]) -> Plan:
@@ -61,24 +65,27 @@ def filled(plan: Plan, names: Sequence[str]) -> Plan:
     return structs.replace(plan, baseline=baseline, candidate=candidate)
 
 
-def _with_environment(model: Model) -> Model:
-    """`model` with each ${NAME} in its settings filled in."""
+def _located(system: Model | StoredSystem, home: Path) -> Model | StoredSystem:
+    """`system` with each ${NAME} in its settings filled in, and a model's files found."""
+    if isinstance(system, StoredSystem):
+        return structs.replace(system, results=_expanded(system.results, system.name))
+    # In a template, ${input} is a dollar sign before a placeholder.
+    settings = {k: v for k, v in structs.asdict(system).items() if k not in _NOT_EXPANDED}
+    model = structs.replace(system, model=_expanded(system.model, system.label))
+    return with_files_found(home, with_settings(model, _expanded(settings, system.label)))
 
+
+def _expanded(value: Any, system: str) -> Any:
     def variable(found: re.Match[str]) -> str:
         if not os.environ.get(found[1]):
-            raise InputError(f"[systems.{model.name}]: set the environment variable {found[1]}")
+            raise InputError(f"[systems.{system}]: set the environment variable {found[1]}")
         return os.environ[found[1]]
 
-    def expanded(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: expanded(inner) for key, inner in value.items()}
-        if isinstance(value, list | tuple):
-            return list(map(expanded, value))
-        return re.sub(r"\$\{([A-Za-z_]\w*)\}", variable, value) if isinstance(value, str) else value
-
-    # In a template, ${input} is a dollar sign before a placeholder.
-    settings = {k: v for k, v in structs.asdict(model).items() if k not in _NOT_EXPANDED}
-    return with_settings(structs.replace(model, model=expanded(model.model)), expanded(settings))
+    if isinstance(value, dict):
+        return {key: _expanded(inner, system) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [_expanded(inner, system) for inner in value]
+    return re.sub(r"\$\{([A-Za-z_]\w*)\}", variable, value) if isinstance(value, str) else value
 
 
 def _is_model(text: str) -> bool:

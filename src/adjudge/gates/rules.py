@@ -28,13 +28,12 @@ from adjudge.core.results import Scale, SystemResults
 from adjudge.core.text import count
 from adjudge.gates.evidence import Evidence
 from adjudge.gates.judge_trust import corrected_estimate, weigh_judge
-from adjudge.gates.plan import LIMITS, MARGINS, Gate
+from adjudge.gates.plan import COUNTS, LIMITS, MARGINS, NEED_A_BASELINE, Gate
 from adjudge.gates.summary import Decision, GateResult
 
 # So that a value exactly on its bound is not put on either side by rounding.
 _ROUNDING = 1e-9
-_FAILED_ITEMS_NAMED = 20
-_EVERY_TRIAL = Metric("max_failures", "passes")
+_ITEMS_NAMED = 20
 USAGE: dict[str, Callable[[Outcome], float | None]] = {
     "max_cost": lambda outcome: outcome.cost,
     "max_latency": lambda outcome: outcome.seconds,
@@ -75,7 +74,7 @@ def decide(gate: Gate, whole: Evidence) -> GateResult:
     evidence = whole.sliced(gate.slice)
     if not evidence.items:
         return undecided(gate, "none of its items was asked")
-    for system in (whole.candidate, whole.baseline if gate.rule in MARGINS else None):
+    for system in (whole.candidate, whole.baseline if gate.rule in NEED_A_BASELINE else None):
         if gate.axis and system and not system.outcomes.has_status("ok").any():
             return undecided(gate, f"no reply of {system.name!r} was graded on its axis")
     result = undecided(gate)
@@ -90,13 +89,15 @@ def decide(gate: Gate, whole: Evidence) -> GateResult:
     elif gate.rule in LIMITS:
         _limit(gate, evidence, result)
     else:
-        _failures(gate, evidence, result)
+        _count(gate, evidence, result)
     if evidence.judged and not corrected and gate.rule not in LIMITS:
         weigh_judge(result, evidence.judged)
     result.earlier_failures = sum(
         evidence.candidate.earlier_failures.get(i, 0) for i in evidence.items
     )
     compared = [evidence.baseline] if evidence.baseline and _compares(gate, evidence) else []
+    if compared:
+        result.not_stored = sum(item in evidence.not_stored for item in evidence.items)
     if compared and (blank := mostly_blank(evidence.answered or compared[0])):
         result.obstacles.append(f"the baseline is no measure: {blank.text}")
     stopped = whole.candidate.stopping_order
@@ -117,7 +118,7 @@ def needs_every_item(metric: str) -> bool:
 
 
 def _compares(gate: Gate, evidence: Evidence) -> bool:
-    return gate.rule in MARGINS or (
+    return gate.rule in NEED_A_BASELINE or (
         evidence.judged is not None and evidence.judged.kind == "pairwise"
     )
 
@@ -176,26 +177,42 @@ def _margin(gate: Gate, evidence: Evidence, result: GateResult) -> None:
             result.obstacles.append(f"the {kind} test does not agree ({test})")
 
 
-def _failures(gate: Gate, evidence: Evidence, result: GateResult) -> None:
-    metric = _EVERY_TRIAL if gate.metric == "mean" else parse_metric(gate.metric)
+def failed_items(gate: Gate, evidence: Evidence, assume: Assumption = "best") -> list[str]:
+    """The candidate's items that fail, if its missing attempts go that way."""
+    candidate = evidence.candidate
+    passed = item_passes(gate, candidate, evidence.items, assume)
+    return [i for i in evidence.items if not passed.get(i, True) or i in candidate.earlier_failures]
 
-    def failed(assume: Assumption) -> list[str]:
-        measured = measure(
-            evidence.candidate, metric, items=evidence.items, axis=gate.axis, assume=assume
-        )
-        values = measured.values()
-        return [
-            item
-            for item in evidence.items
-            if values.get(item, 1.0) < 1 - _ROUNDING or item in evidence.candidate.earlier_failures
-        ]
 
-    surely, possibly = failed("best"), failed("worst")
-    if not measure(
-        evidence.candidate, items=evidence.items, axis=gate.axis, assume="best"
-    ).is_scored():
+def regressed_items(gate: Gate, evidence: Evidence, assume: Assumption = "best") -> list[str]:
+    """Those of them that the baseline passes, on the same assumption."""
+    assert evidence.baseline is not None
+    opposite: Assumption = "worst" if assume == "best" else "best"
+    passed = item_passes(gate, evidence.baseline, evidence.pairing.baseline, opposite)
+    failed = set(failed_items(gate, evidence, assume))
+    pairs = evidence.pairing.partners().items()
+    return [ours for theirs, ours in pairs if ours in failed and passed.get(theirs)]
+
+
+def item_passes(
+    gate: Gate, system: SystemResults, items: list[str], assume: Assumption
+) -> dict[str, bool]:
+    """For each item to which the gate's score applies."""
+    metric = Metric(gate.rule, "passes") if gate.metric == "mean" else parse_metric(gate.metric)
+    measured = measure(system, metric, items=items, axis=gate.axis, assume=assume)
+    return {item: value >= 1 - _ROUNDING for item, value in measured.values().items()}
+
+
+def _count(gate: Gate, evidence: Evidence, result: GateResult) -> None:
+    counted = failed_items if gate.rule == "max_failures" else regressed_items
+    surely, possibly = counted(gate, evidence, "best"), counted(gate, evidence, "worst")
+    if not item_passes(gate, evidence.candidate, evidence.items, "best"):
         result.obstacles.append("its score applies to none of the items")
-    result.value, result.failed_items = len(surely), surely[:_FAILED_ITEMS_NAMED]
+    if gate.rule == "max_regressions" and (baseline := evidence.baseline):
+        result.missing += unscored_on(baseline, evidence.pairing.baseline, gate.axis)
+    sure = set(surely)
+    result.value, result.failed_items = len(surely), surely[:_ITEMS_NAMED]
+    result.open_items = [item for item in possibly if item not in sure][:_ITEMS_NAMED]
     result.missing = result.missing or len(possibly) - len(surely)
     _by_ceiling(result, len(surely), len(possibly) + evidence.undrawn, evidence.undrawn)
 
@@ -236,7 +253,7 @@ def reading_doubt(gate: Gate, evidence: Evidence, result: GateResult) -> Notice 
     part = evidence.sliced(gate.slice)
     doubtful = doubtful_on(part.candidate, part.items)
     baseline = evidence.baseline
-    if baseline and gate.rule in MARGINS:
+    if baseline and gate.rule in NEED_A_BASELINE:
         doubtful += doubtful_on(baseline, part.pairing.baseline)
         baseline = doubtful_as_unscored(baseline)
     if not doubtful:
@@ -258,7 +275,7 @@ def reading_doubt(gate: Gate, evidence: Evidence, result: GateResult) -> Notice 
 
 
 def _shown(result: GateResult, value: float) -> str:
-    if result.scale or result.rule == "max_failures":
+    if result.scale or result.rule in COUNTS:
         return f"{value:.3g}"
     if result.rule in MARGINS and not result.relative:
         return f"{100 * value:+.1f} points"

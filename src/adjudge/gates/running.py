@@ -14,20 +14,34 @@ from adjudge.core.outcomes import Outcomes
 from adjudge.core.results import Results, SystemResults
 from adjudge.evaluation.evaluate import evaluate
 from adjudge.evaluation.judges import Judges, judge_answers
-from adjudge.gates.evidence import SuiteEvidence, evidence_of
-from adjudge.gates.origins import Origin
+from adjudge.gates.baselines.grading import GradedBaseline, grade_baseline
+from adjudge.gates.early_stopping import until_gates_decide
+from adjudge.gates.evidence import Evidence, SuiteEvidence, evidence_of
+from adjudge.gates.origins import Origin, beside
+from adjudge.gates.plan import Gate
 from adjudge.gates.planned_suite import PlannedSuite
 from adjudge.importers.runs import OPEN_ENDED
-from adjudge.judging.answers import load_answers_to_judge
+from adjudge.judging.answers import AnswersToJudge, load_answers_to_judge
 
 
-async def run_suite(planned: PlannedSuite, out: Path, rule: StopRule | None) -> SuiteEvidence:
-    if planned.judges is None:
-        return await _ask(planned, out, rule)
-    return await _judge(planned, planned.judges, await _ask(planned, out, None), out, rule)
+async def run_suite(planned: PlannedSuite, out: Path, deciding: list[Gate] | None) -> SuiteEvidence:
+    """It stops as soon as the `deciding` gates are decided, if any are given."""
+    stored, systems = None, planned.blank_systems()
+    if planned.baseline:
+        folder = out / planned.baseline_name
+        stored = await grade_baseline(planned.baseline, planned.evaluation, folder)
+    if planned.judges:
+        answers = await _ask(planned, out, None, stored)
+        rule = until_gates_decide(deciding, systems) if deciding else None
+        return await _judge(planned, planned.judges, answers, out, rule)
+    baseline = replace(stored.system, pass_mark=systems.pop(0).pass_mark) if stored else None
+    rule = until_gates_decide(deciding, systems, baseline) if deciding else None
+    return await _ask(planned, out, rule, stored)
 
 
-async def _ask(planned: PlannedSuite, out: Path, rule: StopRule | None) -> SuiteEvidence:
+async def _ask(
+    planned: PlannedSuite, out: Path, rule: StopRule | None, stored: GradedBaseline | None
+) -> SuiteEvidence:
     folder, evaluation = out / planned.answers_name, planned.evaluation
     evaluated = await evaluate(evaluation, folder, stop_rule=rule)
     summary, mark = evaluated.summary, None if planned.judges else planned.spec.pass_mark
@@ -37,26 +51,35 @@ async def _ask(planned: PlannedSuite, out: Path, rule: StopRule | None) -> Suite
         items=[item.id for item in planned.items],
         trials=planned.trials,
         pass_mark=mark,
+        baseline=planned.baseline_name if stored else None,
     )
-    systems = [replace(system, pass_mark=mark) for system in evaluated.results.systems]
+    systems, notices, usage = evaluated.results.systems, summary.notices, summary.usage
+    stop = early_stop(Results(systems), len(planned.items), planned.trials)
+    if stored:
+        systems = [beside(stored.system, systems[0]), *systems]
+        notices, usage = [*stored.notices, *notices], [*usage, *stored.usage]
+    systems = [replace(system, pass_mark=mark) for system in systems]
     idle = {UNPAIRED_ITEMS}  # A gate counts them as missing.
     if planned.judges:
         systems = list(map(_answered, systems))
         idle.add(OPEN_ENDED)
-    results = Results(systems, [notice for notice in summary.notices if notice.code not in idle])
-    evidence = evidence_of(systems)
-    evidence = replace(evidence, undrawn=max(0, len(planned.items) - len(evidence.items)))
-    stop = early_stop(results, len(planned.items), planned.trials)
     return SuiteEvidence(
         origin,
-        results,
-        evidence,
+        Results(systems, [notice for notice in notices if notice.code not in idle]),
+        _evidence(planned, systems),
         folder,
-        summary.usage,
+        usage,
         stop,
         summary.attempts,
         summary.oldest_reused,
+        stored_baseline=stored.use if stored else None,
     )
+
+
+def _evidence(planned: PlannedSuite, systems: list[SystemResults]) -> Evidence:
+    evidence = evidence_of(systems)
+    undrawn = max(0, len(planned.items) - len(evidence.items))
+    return replace(evidence, undrawn=undrawn, not_stored=planned.not_stored())
 
 
 def _answered(system: SystemResults) -> SystemResults:
@@ -72,12 +95,11 @@ async def _judge(
     planned: PlannedSuite, judges: Judges, answers: SuiteEvidence, out: Path, rule: StopRule | None
 ) -> SuiteEvidence:
     # Judging only the answers that did arrive would leave the others out unseen.
-    if any(system.unscored() or system.outdated for system in answers.results.systems):
+    if answers.unscored() or any(system.outdated for system in answers.results.systems):
         cause = Notice("incomplete", "nothing is judged until every answer is there")
         return _unjudged(planned, answers, cause)
-    folder, names = out / planned.folder_name, list(planned.evaluation.systems)
-    loaded = load_answers_to_judge([out / planned.answers_name])
-    loaded.systems = [next(one for one in loaded.systems if one.name == name) for name in names]
+    folder, names = out / planned.folder_name, planned.contestants
+    loaded = _answers_to_judge(planned, out)
     try:
         judgement = await judge_answers(_with_budget_left(judges, answers), loaded, folder, rule)
     except Incomplete as halt:
@@ -88,21 +110,30 @@ async def _judge(
         replace(judged, earlier_failures=own.earlier_failures)
         for judged, own in zip(origin.read(out).systems, answers.results.systems, strict=True)
     ]
-    evidence = evidence_of(systems)
-    undrawn = max(0, len(planned.items) - len(evidence.items))
+    evidence = _evidence(planned, systems)
     return SuiteEvidence(
         origin,
         Results(systems, [*answers.results.notices, *judgement.notices]),
-        replace(
-            evidence, undrawn=undrawn, judged=systems[-1].judge, answered=answers.results.systems[0]
-        ),
+        replace(evidence, judged=systems[-1].judge, answered=answers.results.systems[0]),
         folder,
         [*answers.usage, *judgement.usage],
         judgement.early_stop,
         answers.attempts + judgement.attempts,
         answers.oldest_reused,
         answers,
+        answers.stored_baseline,
     )
+
+
+def _answers_to_judge(planned: PlannedSuite, out: Path) -> AnswersToJudge:
+    """The folder of answers may also hold other systems, and one of a stored baseline's name."""
+    stored = [out / planned.baseline_name] if planned.baseline else []
+    loaded = load_answers_to_judge([*stored, out / planned.answers_name])
+    by_name = {system.name: system for system in loaded.systems}
+    if planned.baseline:
+        by_name[planned.baseline.name] = loaded.systems[0]
+    loaded.systems = [replace(by_name[name], name=name) for name in planned.contestants]
+    return loaded
 
 
 def _with_budget_left(judges: Judges, answers: SuiteEvidence) -> Judges:
@@ -126,4 +157,5 @@ def _unjudged(planned: PlannedSuite, answers: SuiteEvidence, cause: Notice) -> S
         usage=answers.usage,
         attempts=answers.attempts,
         answers=answers,
+        stored_baseline=answers.stored_baseline,
     )

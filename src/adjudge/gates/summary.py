@@ -27,6 +27,9 @@ class GateResult(Struct, kw_only=True):
     `missing` attempt taken to go that way. `obstacles` says what else kept the gate from passing.
     `earlier_failures` counts the exceptions that the candidate raised before it was asked again,
     and `doubtful` the unanswered or guessed replies, if they could overturn the decision.
+    `not_stored` counts the items on which a stored baseline lacks a result. `failed_items` are the
+    first of those that a rule counts, and `open_items` of those that it would if the missing
+    attempts went badly.
     """
 
     name: str
@@ -54,6 +57,8 @@ class GateResult(Struct, kw_only=True):
     obstacles: list[str] = []
     earlier_failures: int = 0
     doubtful: int = 0
+    not_stored: int = 0
+    open_items: list[str] = []
 
 
 class Change(Struct, frozen=True, kw_only=True):
@@ -77,6 +82,26 @@ class TradeOff(Struct, frozen=True):
     losses: list[str]
 
 
+class BaselineUse(Struct, frozen=True, kw_only=True):
+    """What the results of `system`, stored in `source`, gave for `items` of the `planned_items`.
+
+    The lists name items. The results lack the `absent` ones, the `changed` ones now ask something
+    else, and the `corrected` ones have another answer key. `failed` items have a failed attempt,
+    and `removed` ones are no longer in the suite. Grading again changed the scores of `regraded`.
+    """
+
+    source: str
+    system: str
+    items: int
+    planned_items: int
+    absent: list[str] = []
+    changed: list[str] = []
+    corrected: list[str] = []
+    failed: list[str] = []
+    removed: list[str] = []
+    regraded: list[str] = []
+
+
 class SuiteResult(Struct, kw_only=True):
     """`out` is the run folder, if the plan ran it. `unscored` attempts failed or are pending."""
 
@@ -87,6 +112,7 @@ class SuiteResult(Struct, kw_only=True):
     usage: list[Spending] = []
     early_stop: EarlyStop | None = None
     unpaired: bool = False
+    stored_baseline: BaselineUse | None = None
 
 
 class Declaration(Struct, frozen=True, kw_only=True):
@@ -165,6 +191,7 @@ class SuiteForecast(Struct, frozen=True):
     calls: int = 0
     cost_low: float | None = 0.0
     cost_high: float | None = 0.0
+    stored_baseline: BaselineUse | None = None
 
 
 class Forecast(Summary, kw_only=True):

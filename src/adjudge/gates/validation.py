@@ -12,8 +12,8 @@ from adjudge.core.notices import Notice
 from adjudge.core.results import Scale, SystemResults
 from adjudge.core.text import count
 from adjudge.gates.evidence import Evidence
-from adjudge.gates.plan import MARGINS, Gate
-from adjudge.gates.rules import USAGE, scale_of
+from adjudge.gates.plan import MARGINS, NEED_A_BASELINE, Gate
+from adjudge.gates.rules import USAGE, item_passes, scale_of
 
 # A margin of this share of the scale is more likely meant in points.
 _WIDE_MARGIN = 0.25
@@ -21,8 +21,10 @@ _WIDE_MARGIN = 0.25
 
 def check_gate(gate: Gate, evidence: Evidence, *, whole: bool) -> list[Notice]:
     """Raises InputError, or returns notices. `whole` says that every item is in `evidence`."""
-    if gate.rule in MARGINS and evidence.baseline is None:
+    if gate.rule in NEED_A_BASELINE and evidence.baseline is None:
         raise InputError(f"{gate.rule} needs a baseline, and {gate.suite!r} has none")
+    if gate.rule == "max_regressions" and evidence.unpaired:
+        raise InputError("max_regressions compares item with item, so it cannot be unpaired")
     notices = _check_slice(gate, evidence) if whole else []
     scale = scale_of(gate, evidence.candidate)
     if gate.relative and scale and scale.low < 0:
@@ -69,10 +71,17 @@ def check_gate(gate: Gate, evidence: Evidence, *, whole: bool) -> list[Notice]:
     return notices
 
 
-def class_notices(gate: Gate, whole: Evidence) -> list[Notice]:
-    """What the gate's figure hides about a classifier."""
-    evidence = whole.sliced(gate.slice)
-    if gate.axis not in (None, evidence.candidate.scorer) or not evidence.items:
+def hidden_by(gate: Gate, whole: Evidence) -> list[Notice]:
+    """What the gate's figure hides: a classifier's lost classes, or that nothing could regress."""
+    gate, evidence = whole.on_own_score(gate), whole.sliced(gate.slice)
+    if gate.rule == "max_regressions" and (baseline := evidence.baseline):
+        if not baseline.is_scored() or any(
+            item_passes(gate, baseline, evidence.pairing.baseline, "best").values()
+        ):
+            return []
+        text = "the baseline passes none of its items, so none can regress"
+        return [Notice("weak-gate", text).about(gate.name)]
+    if gate.axis is not None or not evidence.items:
         return []
     if parse_metric(gate.metric).kind == "classes":
         labelled = measure(evidence.candidate, gate.metric, items=evidence.items).labelled

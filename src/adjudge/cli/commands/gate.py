@@ -25,7 +25,7 @@ def gate(
     ] = False,
     **options: Any,
 ) -> Summary:
-    """Decide whether a candidate may ship, by gates declared beforehand.
+    """Decide by a plan's gates whether a candidate may ship.
 
     The exit status is 0 for pass, 1 for fail, 3 for inconclusive and 4 for an incomplete run.
     """

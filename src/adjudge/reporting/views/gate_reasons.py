@@ -3,6 +3,7 @@
 from adjudge.core.errors import some
 from adjudge.core.estimates import Estimate
 from adjudge.core.text import count
+from adjudge.gates.plan import COUNTS
 from adjudge.gates.summary import GateResult
 from adjudge.reporting.views import wording
 
@@ -12,12 +13,14 @@ def requirement(gate: GateResult) -> str:
     plain, share = f"{gate.bound:g}", f"{100 * gate.bound:g}%"
     points = f"{100 * gate.bound:g} point{'' if gate.bound == 0.01 else 's'}"
     failures = count(int(gate.bound), "failed item")
+    regressions = count(int(gate.bound), "regression")
     margin = f"{share} relative" if gate.relative else plain if _is_score(gate) else points
     return {
         "at_least": f"at least {plain if _is_score(gate) else share}",
         "better_by": f"better by {margin}" if gate.bound else "better",
         "no_worse_than": f"no worse than {margin}" if gate.bound else "no worse",
         "max_failures": f"at most {failures}" if gate.bound else "no failed item",
+        "max_regressions": f"at most {regressions}" if gate.bound else "no regression",
         "max_cost": f"at most ${gate.bound:g} an attempt",
         "max_latency": f"at most {plain} s",
         "max_truncated": f"at most {share} truncated",
@@ -32,6 +35,7 @@ def finding(gate: GateResult) -> str:
         return "-"
     return {
         "max_failures": f"{gate.value:,.0f} of {gate.items:,} failed",
+        "max_regressions": f"{gate.value:,.0f} of {gate.items:,} regressed",
         "max_cost": f"${gate.value:.3g} an attempt",
         "max_latency": f"{gate.value:.3g} s at percentile {gate.percentile or 0:g}",
         "max_truncated": f"{wording.rate(gate.value)} truncated",
@@ -47,16 +51,25 @@ def reason(gate: GateResult) -> str:
         sentences.append(_position(gate, gate.estimate))
     if gate.failed_items:
         more = int(gate.value or 0) - len(named := gate.failed_items[:5])
-        sentences.append(f"failed: {some(named)}" + (f" and {more:,} more" if more else ""))
+        which = "failed" if gate.rule == "max_failures" else "passed before, and failed now"
+        sentences.append(f"{which}: {some(named)}" + (f" and {more:,} more" if more else ""))
     if gate.earlier_failures:
         raised = (
             f"the candidate raised {count(gate.earlier_failures, 'exception')} in earlier tries"
         )
         sentences.append(
-            raised + (", and their items count as failed" if gate.rule == "max_failures" else "")
+            raised + (", and their items count as failed" if gate.rule in COUNTS else "")
         )
     if gate.missing:
         sentences.append(_missing(gate))
+    if gate.open_items and gate.decision == "inconclusive":
+        which = "have failed" if gate.rule == "max_failures" else "be regressions"
+        sentences.append(
+            f"these may {which}: {some(gate.open_items[:5])}{', ...' * (len(gate.open_items) > 5)}"
+        )
+    if gate.not_stored and gate.decision == "inconclusive":
+        lacking = f"the stored baseline has no result for {count(gate.not_stored, 'item')}"
+        sentences.append(f"{lacking}; run the baseline on today's items, and store that")
     return " ".join(f"{one[0].upper()}{one[1:]}." for one in (*sentences, *gate.obstacles))
 
 

@@ -6,6 +6,7 @@ from adjudge.analysis.early_stopping import EarlyStop
 from adjudge.core.errors import some
 from adjudge.core.text import count
 from adjudge.gates.summary import (
+    BaselineUse,
     Change,
     Decision,
     Declaration,
@@ -34,6 +35,7 @@ def gate_summary(summary: GateSummary) -> list[Block]:
         if (
             gate.decision != "pass"
             or gate.missing
+            or (gate.failed_items and gate.rule == "max_regressions")
             or gate.earlier_failures
             or gate.judge == "corrected"
         ):
@@ -42,8 +44,11 @@ def gate_summary(summary: GateSummary) -> list[Block]:
         blocks += [Heading("What changed"), *trade_off_lines(summary), _change_grid(summary)]
     blocks.append(Heading("Record"))
     for suite in summary.suites:
+        stored = [stored_line(suite.stored_baseline)] if suite.stored_baseline else []
         stop = [_stop_line(suite.early_stop)] if suite.early_stop else []
-        lines = [line for line in (*stop, *usage_lines(suite.usage)) if isinstance(line, Line)]
+        lines = [
+            line for line in (*stored, *stop, *usage_lines(suite.usage)) if isinstance(line, Line)
+        ]
         blocks += [Line(f"{suite.name}: {line.text}") for line in lines]
     if any(suite.out for suite in summary.suites):
         blocks.append(attempts_line(summary.attempts, summary.oldest_reused))
@@ -53,6 +58,11 @@ def gate_summary(summary: GateSummary) -> list[Block]:
     if summary.report:
         blocks.append(Line(f"Report: {summary.report}"))
     return blocks
+
+
+def stored_line(use: BaselineUse) -> Line:
+    items = f"{use.items:,} of the {count(use.planned_items, 'item')}"
+    return Line(f"The baseline is {use.system}, as stored in {use.source}, which covers {items}.")
 
 
 def _stop_line(stop: EarlyStop) -> Line:
@@ -75,9 +85,17 @@ def outcome(summary: GateSummary, *, alone: bool = False) -> str:
         "fail": f"{summary.candidate} fails {like} of {total}.",
         "inconclusive": f"{none} failed, but {like} of {total} could not be decided.",
     }[summary.decision]
+    return " ".join([text, *reservations(summary)])
+
+
+def reservations(summary: GateSummary) -> list[str]:
+    """What a reader of the decision alone must also know."""
+    sentences = []
     if doubted := [f"{g.name} ({g.doubtful:,} of them)" for g in summary.gates if g.doubtful]:
-        text += f" Unanswered or guessed replies could overturn {some(doubted)}."
-    return f"{text} The results are incomplete." if summary.incomplete else text
+        sentences.append(f"Unanswered or guessed replies could overturn {some(doubted)}.")
+    if summary.incomplete:
+        sentences.append("The results are incomplete.")
+    return sentences
 
 
 def changed_line(plan: Declaration) -> Line:
@@ -117,7 +135,7 @@ def _in_words(change: Change) -> str:
     size = wording.amount(change.difference.value, change.scale)
     relative = "" if change.relative is None else f", {abs(change.relative):.1%} relative"
     verb = "rose" if change.difference.value > 0 else "fell"
-    return f"{change.name} {verb} from {before} to {after} ({size}{relative}{doubt})"
+    return f"the score on {change.name} {verb} from {before} to {after} ({size}{relative}{doubt})"
 
 
 def _change_grid(summary: GateSummary) -> Grid:
@@ -143,6 +161,11 @@ def forecast(summary: Forecast) -> list[Block]:
         Line(f"The plan would make {count(summary.calls, 'call')}; cost: {_cost(summary)}."),
         Grid(["suite", "items", "calls to make", "cost"], suites),
         Grid(["gate", "items", "can it pass?"], gates, "lrl"),
+        *(
+            Line(f"{suite.name}: {stored_line(suite.stored_baseline).text}")
+            for suite in summary.suites
+            if suite.stored_baseline
+        ),
         Line("Nothing was called or stored, and no result was shown.", "note"),
     ]
 

@@ -1,0 +1,240 @@
+"""Takes from stored results what still holds for the items that a plan asks."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from msgspec import structs
+
+from adjudge.core.attempts import Attempt, Grade
+from adjudge.core.errors import InputError, some
+from adjudge.core.messages import Usage
+from adjudge.core.notices import Notice
+from adjudge.core.outcomes import Outcome
+from adjudge.core.results import Results, SystemResults
+from adjudge.core.sources import Sources
+from adjudge.core.text import count
+from adjudge.evaluation.prepare import Evaluation
+from adjudge.gates.baselines.finding import NotStored
+from adjudge.gates.baselines.matching import Matches, StoredItem, match_items
+from adjudge.gates.summary import BaselineUse
+from adjudge.importers.runs import MISSING_SCORES, run_folder
+
+# Of the stored system's settings, those that the report and the warnings of fairness read.
+_SHOWN = ("model", "version", "temperature", "top_p", "max_tokens", "reasoning_effort")
+# Of the notices about a stored run, those that still bear on its copy.
+_OF_READING = ("files-left-out", "similar-names", "mixed-backends")
+
+
+class StoredTrial(NamedTuple):
+    """`grade` is the one that it had, and `is_current` says that today's grader would agree."""
+
+    attempt: Attempt
+    grade: Grade | None
+    is_current: bool
+
+
+@dataclass(frozen=True)
+class StoredBaseline:
+    """`made` has the trials of today's items, under today's ids. Every item is to have `trials`.
+
+    Only a run's folder holds replies that are `whole`, with all that a grader may read.
+    """
+
+    name: str
+    made: list[StoredTrial]
+    trials: int
+    has_replies: bool
+    whole: bool
+    settings: dict[str, object]
+    axes: list[str]
+    use: BaselineUse
+    notices: list[Notice]
+
+    def gaps(self, items: list[str]) -> dict[str, int]:
+        """How many attempts each of `items` lacks. Running the gate again will not make them."""
+        gaps = dict.fromkeys(items, self.trials)
+        for one in self.made:
+            gaps[one.attempt.item] -= one.attempt.status != "error"
+        return {item: number for item, number in gaps.items() if number}
+
+
+def load_baseline(
+    name: str, found: Results, evaluation: Evaluation, heading: str, trusts_ids: bool
+) -> StoredBaseline:
+    """Unless it `trusts_ids`, results that hold no questions must name the suite."""
+    (system,), suite = found.systems, evaluation.suite
+    if system.outdated:
+        raise InputError(
+            f"{system.source}: {system.name!r} changed while its results were made "
+            f"({system.outdated}); make them again"
+        )
+    matches = match_items(system, suite)
+    if not any(stored.is_described for stored in matches.same.values()) and not (
+        trusts_ids or system.suite in (heading, suite.name)
+    ):
+        raise NotStored(
+            f"{system.source}: does not show that it is of this suite; say so with "
+            f'results = {{ {heading} = "FILE" }}'
+        )
+    has_replies = _has_replies(system, matches)
+    _check_usable(system, evaluation, has_replies)
+    whole = run_folder(system.source) is not None and bool(system.settings.get("grader"))
+    graded_alike = whole and _has_same_grader(found, evaluation)
+    made = []
+    for item in evaluation.items:
+        stored = matches.same.get(item.id)
+        if stored and (has_replies or item.id not in matches.corrected):
+            is_current = not has_replies or (graded_alike and stored.item == item)
+            trials = list(_trials(system, stored, has_replies))[: evaluation.options["trials"]]
+            made += [
+                StoredTrial(
+                    structs.replace(attempt, system=name, item=item.id, trial=trial),
+                    grade,
+                    is_current,
+                )
+                for trial, (attempt, grade) in enumerate(trials)
+            ]
+    if all(one.attempt.status == "error" for one in made):
+        raise NotStored(
+            f"{system.source}: {system.name!r} has a result for none of the items of "
+            f"{suite.name!r} as they are now"
+        )
+    use = _use(system, matches, made, evaluation)
+    return StoredBaseline(
+        name,
+        made,
+        trials=min(evaluation.options["trials"], _most_trials(system)),
+        has_replies=has_replies,
+        whole=whole,
+        settings={key: system.settings[key] for key in _SHOWN if key in system.settings},
+        axes=system.outcomes.axes,
+        use=use,
+        notices=[
+            *(notice for notice in found.notices if not whole or notice.code in _OF_READING),
+            *_notices(name, use, has_replies),
+            *_cautions(name, system, matches, evaluation, has_replies),
+        ],
+    )
+
+
+def _has_replies(system: SystemResults, matches: Matches) -> bool:
+    if system.settings.get("grader") and run_folder(system.source):
+        return True
+    texts = filter(None, (system.text(stored.id) for stored in matches.same.values()))
+    return any(attempt.response for text in texts for attempt in text.attempts)
+
+
+def _check_usable(system: SystemResults, evaluation: Evaluation, has_replies: bool) -> None:
+    grader, where = evaluation.grader, f"{system.source}: {system.name!r}"
+    if grader.name == "none":
+        if not has_replies:
+            raise InputError(
+                f"{where} has scores but no replies, so a judge has nothing to read; give the "
+                "run's folder, or an export with its text"
+            )
+    elif system.judge and system.judge.kind == "pairwise":
+        raise InputError(f"{where} has wins against another system; give the run of its answers")
+
+
+def _has_same_grader(found: Results, evaluation: Evaluation) -> bool:
+    """The user's own code may have changed under the same name, so it always grades again."""
+    grader, settings = evaluation.grader, found.systems[0].settings
+    sources = Sources(grader.code())
+    return (
+        (settings["grader"], settings.get("grader_version")) == (grader.name, grader.version)
+        and not (sources.entry or sources.typed_code)
+        and not any(notice.code == MISSING_SCORES for notice in found.notices)
+    )
+
+
+def _most_trials(system: SystemResults) -> int:
+    parts = system.outcomes, system.open_ended
+    return max(int(part.counts.max(initial=1)) for part in parts)
+
+
+def _trials(
+    system: SystemResults, stored: StoredItem, has_replies: bool
+) -> Iterator[tuple[Attempt, Grade | None]]:
+    text = system.text(stored.id) if has_replies else None
+    said = {attempt.trial: attempt for attempt in text.attempts} if text else {}
+    for outcome in (*system.outcomes.get(stored.id, ()), *system.open_ended.get(stored.id, ())):
+        attempt = said.get(outcome.trial)
+        grade = _grade(system, outcome, attempt.note if attempt else None)
+        if attempt is None:
+            attempt = Attempt("", "", 0, status="error" if has_replies else "ok")
+        is_unanswered = outcome.status == "error" and not (attempt.response or attempt.transcript)
+        if is_unanswered or outcome.status in ("truncated", "refused"):
+            attempt = structs.replace(attempt, status=outcome.status)
+        elif attempt.status == "no_answer":
+            attempt = structs.replace(attempt, status="ok")  # The grader will say.
+        # Its cost is left out, since this gate does not pay it.
+        usage = Usage(outcome.input_tokens, outcome.output_tokens)
+        note = attempt.note if attempt.status == "error" else None
+        yield structs.replace(attempt, usage=usage, note=note, version=None), grade
+
+
+def _grade(system: SystemResults, outcome: Outcome, note: str | None) -> Grade | None:
+    if outcome.status == "error":
+        return None
+    scorer = (
+        system.scorer if system.scorer != system.settings.get("grader", system.scorer) else None
+    )
+    found = outcome.score, outcome.status, outcome.answer, outcome.category
+    return Grade(*found, note, outcome.axes, outcome.reading, scorer)
+
+
+def _use(
+    system: SystemResults, matches: Matches, made: list[StoredTrial], evaluation: Evaluation
+) -> BaselineUse:
+    asked = {item.id for item in evaluation.items}
+    in_order = [item.id for item in evaluation.suite.items if item.id in asked]
+    failed = {one.attempt.item for one in made if one.attempt.status == "error"}
+    known = matches.same.keys() | matches.changed
+    return BaselineUse(
+        source=system.source,
+        system=system.base_name,
+        items=len({one.attempt.item for one in made if one.attempt.status != "error"}),
+        planned_items=len(asked),
+        absent=[item for item in in_order if item not in known],
+        changed=[item for item in in_order if item in matches.changed],
+        corrected=[item for item in in_order if item in matches.corrected],
+        failed=[item for item in in_order if item in failed],
+        removed=matches.removed,
+    )
+
+
+def _notices(name: str, use: BaselineUse, has_replies: bool) -> Iterator[Notice]:
+    unknown = "a gate passes only if it would with the baseline right on each"
+    corrected = f"{name} has no replies to grade again, so {unknown}"
+    if has_replies:
+        corrected = f"the stored replies of {name} are held to the new one"
+    for code, items, what, effect in (
+        ("added", use.absent, "{} not in the stored results", f"they may be new, and {unknown}"),
+        ("changed", use.changed, "{} changed since the results were stored", unknown),
+        ("corrected", use.corrected, "{} given another answer key since", corrected),
+        ("failed", use.failed, "{} stored with a failed attempt", unknown),
+        ("removed", use.removed, "{} stored, but no longer in the suite", "none of them counts"),
+    ):
+        if items:
+            subject = what.format(count(len(items), "item was", "items were"))
+            yield Notice(f"baseline-items-{code}", f"{name}: {subject} ({some(items)}); {effect}")
+
+
+def _cautions(
+    name: str, system: SystemResults, matches: Matches, evaluation: Evaluation, has_replies: bool
+) -> Iterator[Notice]:
+    suite, then = evaluation.suite, system.settings.get("suite") or {}
+    if not has_replies:
+        text = (
+            f"{name}: its results hold no replies, so their scores are taken as they are; if the "
+            "grader has changed since, give the run's folder, which can be graded again"
+        )
+        yield Notice("baseline-scores-only", text)
+    if not any(stored.is_described for stored in matches.same.values()):
+        text = f"{name}: its results hold no questions, so items are matched by their ids alone"
+        yield Notice("baseline-matched-by-id", f"{text}, and one that has changed cannot be seen")
+    asked = {"template": suite.template, "system_prompt": suite.system_prompt}
+    if any(then.get(key, value) != value for key, value in asked.items()):
+        text = f"{name}: it was asked with another prompt than the suite now has"
+        yield Notice("baseline-prompt", f"{text}, so the comparison is also of the two prompts")
