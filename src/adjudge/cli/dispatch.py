@@ -126,7 +126,10 @@ def register(app: typer.Typer, command: Callable[..., Summary], example: str) ->
     # "\b" keeps the example's lines from being wrapped.
     epilog = "\b\nExample:\n" + "\n".join(f"  {line}" for line in example.splitlines())
     kind = _GateCommand if command.__name__ == "gate" else _Command
-    app.command(command.__name__, help=inspect.getdoc(command), epilog=epilog, cls=kind)(invoke)
+    about = inspect.getdoc(command) or ""
+    # Given whole, a summary is wrapped in the list of commands, and never cut off.
+    summary = " ".join(about.partition("\n\n")[0].split())
+    app.command(command.__name__, help=about, short_help=summary, epilog=epilog, cls=kind)(invoke)
 
 
 def _is_mapping(name: str) -> bool:
