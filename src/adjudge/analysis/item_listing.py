@@ -5,19 +5,22 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any, Literal, get_args
 
-from msgspec import Struct
+from msgspec import Struct, field, structs
 
 from adjudge.analysis.bayes_categories import passes_mark
 from adjudge.analysis.comparisons import roles
 from adjudge.analysis.pairing import info_of, pair
 from adjudge.analysis.reply_quality import mostly_blank
+from adjudge.analysis.suite_grid import by_suite, in_columns
+from adjudge.analysis.suspect_keys import SUSPECT, Suspicion, suspect_keys
 from adjudge.core.attempts import STATUSES, AnswerReading, Attempt, Status
 from adjudge.core.errors import InputError, unknown
 from adjudge.core.invocation import option_name
 from adjudge.core.items import Item
 from adjudge.core.messages import Document, Message
+from adjudge.core.notices import Notice
 from adjudge.core.outcomes import Outcome
-from adjudge.core.results import ItemText, Results, SystemResults
+from adjudge.core.results import ItemText, Results, SystemResults, under_base_names
 from adjudge.core.summary import Summary
 from adjudge.stats.significance import TINY
 
@@ -45,6 +48,8 @@ class ShownTrial(Struct, omit_defaults=True):
 
 
 class ShownItem(Struct):
+    """`suite` is set in a list of several, and `suspicion` if its answer key is in doubt."""
+
     id: str
     kind: Kind
     tags: dict[str, str]
@@ -53,10 +58,15 @@ class ShownItem(Struct):
     target: str | None
     trials: list[ShownTrial]
     history: tuple[Message, ...] = ()
+    suite: str | None = None
+    suspicion: Suspicion | None = None
 
 
 class Listing(Summary, kw_only=True):
-    """`kinds` counts all items, and `outcomes` each system's attempts by category or status."""
+    """`kinds` counts all items, and `outcomes` each system's attempts by category or status.
+
+    In a list of suspect answer keys, `strong` names the systems whose answers are the evidence.
+    """
 
     kinds: dict[Kind, int]
     outcomes: dict[str, dict[str, int]]
@@ -66,6 +76,7 @@ class Listing(Summary, kw_only=True):
     candidate: str | None = None
     full: bool = False
     only: str | None = None
+    strong: list[str] = field(default_factory=list)
 
 
 class ItemRow(Struct, frozen=True, gc=False):
@@ -121,34 +132,95 @@ def list_items(
 ) -> Listing:
     if limit < 0:
         raise InputError(f"{option_name('limit')} must be at least 0, not {limit}")
-    base, others = roles(results, baseline, candidate)
-    systems = [base, *others]
-    every = entries(systems)
-    outcomes = {system.name: _tally(system) for system in systems}
+    suites = [_Suite(name, part, baseline, candidate) for name, part in _suites(results).items()]
+    systems = [system for suite in suites for system in suite.systems]
+    outcomes = {suite.label(s): _tally(s) for suite in suites for s in suite.systems}
+    notices = [*results.notices, *filter(None, map(mostly_blank, systems))]
+    every = [_Found(suite, entry) for suite in suites for entry in entries(suite.systems)]
+    every.sort(key=lambda found: KINDS.index(found.entry.kind))
+    strong: list[str] = []
     if item is not None:
-        chosen = [entry for entry in every if item in entry.ids]
+        chosen = [found for found in every if item in found.entry.ids]
         if not chosen:
-            raise unknown("item", item, (entry.ids[0] for entry in every[:5000]))
+            raise unknown("item", item, (found.entry.ids[0] for found in every[:5000]))
     elif only is None:
-        chosen = [entry for entry in every if entry.kind != "passed"]
+        chosen = [found for found in every if found.entry.kind != "passed"]
+    elif only == SUSPECT and not any(only in tally for tally in outcomes.values()):
+        chosen, strong = _suspects(suites, notices)
     else:
         tallied = (name for tally in outcomes.values() for name in tally)
-        known = {*KINDS, *STATUSES, *get_args(AnswerReading), *tallied}
+        known = {*KINDS, *STATUSES, *get_args(AnswerReading), SUSPECT, *tallied}
         if only not in known:
             raise unknown("kind, status or category", only, sorted(known))
-        chosen = [entry for entry in every if _is(systems, entry, only)]
-    is_pair = len(systems) == 2
+        chosen = [found for found in every if _is(found.suite.systems, found.entry, only)]
+    sides = {tuple(system.name for system in suite.systems) for suite in suites}
+    two = next((names for names in sides if len(names) == 2 and len(sides) == 1), None)
     return Listing(
-        kinds=dict(Counter(entry.kind for entry in every)),
+        kinds=dict(Counter(found.entry.kind for found in every)),
         outcomes=outcomes,
         matching=len(chosen),
-        items=[with_text(systems, entry) for entry in chosen[:limit]],
-        baseline=base.name if is_pair else None,
-        candidate=others[0].name if is_pair else None,
+        items=[found.shown() for found in chosen[:limit]],
+        baseline=two[0] if two else None,
+        candidate=two[1] if two else None,
         full=full or item is not None,
         only=only,
-        notices=[*results.notices, *filter(None, map(mostly_blank, systems))],
+        strong=strong,
+        notices=notices,
     )
+
+
+class _Suite:
+    """Systems on the same items, the baseline first. It has a `name` if it is one of several."""
+
+    def __init__(
+        self, name: str | None, results: Results, baseline: str | None, candidate: str | None
+    ) -> None:
+        base, others = roles(results, baseline, candidate)
+        self.name, self.systems = name, [base, *others]
+
+    def label(self, system: SystemResults) -> str:
+        return f"{system.name} ({self.name})" if self.name else system.name
+
+
+class _Found(Struct, gc=False):
+    suite: _Suite
+    entry: ItemRow
+    suspicion: Suspicion | None = None
+
+    def shown(self) -> ShownItem:
+        item = with_text(self.suite.systems, self.entry)
+        return structs.replace(item, suite=self.suite.name, suspicion=self.suspicion)
+
+
+def _suites(results: Results) -> dict[str | None, Results]:
+    """Apart if a system is on several, since one id is then another item in each."""
+    named = {(system.base_name, system.suite) for system in results.systems if system.suite}
+    if len(named) == len({name for name, _ in named}):
+        return {None: results}
+    columns = in_columns(by_suite(results).systems)
+    return {name: Results(under_base_names(systems)) for name, systems in columns.items()}
+
+
+def _suspects(suites: list[_Suite], notices: list[Notice]) -> tuple[list[_Found], list[str]]:
+    """The items, the best supported first, and the systems that count as strong."""
+    chosen: list[_Found] = []
+    strong: list[str] = []
+    refusals = []
+    for suite in suites:
+        try:
+            suspects = suspect_keys(suite.systems)
+        except InputError as error:
+            refusals.append(f"{suite.name}: {error}" if suite.name else str(error))
+            continue
+        strong += map(suite.label, suspects.strong)
+        notices += [one.about(suite.name) if suite.name else one for one in suspects.notices]
+        for ids, why in suspects.items:
+            own = tuple(ids.get(system.name, "") for system in suite.systems)
+            chosen.append(_Found(suite, ItemRow(_kind(suite.systems, own), own), why))
+    if not strong:
+        raise InputError(refusals[0])
+    notices += [Notice("no-evidence", text) for text in refusals]
+    return chosen, strong
 
 
 def _apart(baseline: SystemResults, candidate: SystemResults) -> Iterator[tuple[str, ...]]:

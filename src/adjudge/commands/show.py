@@ -22,9 +22,15 @@ def show(
 ) -> Listing:
     """The items on which systems disagree or fail, with their text; regressions come first.
 
-    `only` keeps one kind of item (such as "regressed"), or those with an attempt of one status or
-    category (such as "truncated"), or whose answer was "guessed". Long text is shortened when
-    printed, unless `full`.
+    Args:
+        only: Keeps one kind of item (such as "regressed"), or those with an attempt of one status
+            or category (such as "truncated"), or whose answer was "guessed". "suspect" lists those
+            whose answer key is probably wrong, since strong systems agree on another answer.
+        item: The id of one item, to show in full.
+        limit: How many items to list.
+        full: Print every trial, and shorten no text.
+        baseline: The system that regressions are counted from; by default the first.
+        candidate: The only other system to show.
     """
     return list_items(
         load_results(*results, **reading),

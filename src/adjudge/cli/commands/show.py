@@ -15,7 +15,8 @@ def show(
         str | None,
         Option(
             metavar="KIND",
-            help="regressed, improved, failed, passed, guessed, a status or a category.",
+            help="regressed, improved, failed, passed, guessed, a status, a category, or suspect: "
+            "items whose answer key is probably wrong.",
         ),
     ] = None,
     item: Annotated[str | None, Option(metavar="ID", help="One item, in full.")] = None,

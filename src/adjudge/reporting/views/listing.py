@@ -4,6 +4,7 @@ import json
 from itertools import groupby
 
 from adjudge.analysis.item_listing import Kind, Listing, ShownItem, ShownTrial
+from adjudge.core.errors import some
 from adjudge.core.invocation import option
 from adjudge.core.messages import Document, Message
 from adjudge.core.text import count, one_line
@@ -36,9 +37,11 @@ def listing(shown: Listing) -> list[Block]:
     for system, tally in shown.outcomes.items():
         if {*tally} - {"ok"}:
             blocks.append(Line(f"{system}: {', '.join(f'{n:,} {k}' for k, n in tally.items())}."))
+    if shown.strong:
+        blocks += _on_suspects(shown)
     for item in shown.items:
         blocks += _item(item, shown.full, shown.only)
-    if shown.only and not shown.matching:
+    if shown.only and not (shown.matching or shown.strong):
         blocks.append(Line(f"No item matches {option('only', shown.only)}.", "note"))
     if shown.matching > len(shown.items):
         blocks += [
@@ -52,9 +55,23 @@ def listing(shown: Listing) -> list[Block]:
     return blocks
 
 
+def _on_suspects(shown: Listing) -> list[Block]:
+    return [
+        Line(f"The answer key is suspect on {count(shown.matching, 'item')}.", "strong"),
+        Line(
+            "That is where no strong system gives the key's answer, and nearly all agree on "
+            "another. It is evidence, and no proof: models share mistakes.",
+            "note",
+        ),
+        Line(f"Strong systems: {some(shown.strong, 10)}.", "note"),
+    ]
+
+
 def _item(item: ShownItem, full: bool, only: str | None) -> list[Block]:
     tags = "".join(f", {tag} {one_line(value, 30)}" for tag, value in list(item.tags.items())[:4])
-    blocks: list[Block] = [Heading(f"Item {one_line(item.id)}: {KIND_WORDS[item.kind]}{tags}")]
+    name = one_line(item.id) + (f" of {one_line(item.suite)}" if item.suite else "")
+    kind = "suspect answer key" if item.suspicion else KIND_WORDS[item.kind]
+    blocks: list[Block] = [Heading(f"Item {name}: {kind}{tags}")]
     if item.history:
         turns = (_turn(turn) if full else _shortened(_turn(turn)) for turn in item.history)
         blocks.append(Quote("Conversation so far", "\n".join(turns)))
@@ -62,6 +79,12 @@ def _item(item: ShownItem, full: bool, only: str | None) -> list[Block]:
         blocks.append(Quote("Question", question if full else _shortened(question)))
     if item.target is not None:
         blocks.append(Line(f"Target: {item.target if full else one_line(item.target)}"))
+    if why := item.suspicion:
+        agree = f"{why.agreeing} of {why.systems} strong systems answer {one_line(why.answer, 60)}."
+        blocks.append(Line(agree, "unsure"))
+        if not full:
+            alike = (trial for trial in item.trials if (trial.answer or "").strip() == why.answer)
+            return blocks + _trial(next(alike, item.trials[0]), [], full)
     for _, group in groupby(item.trials, lambda trial: trial.system):
         trials = list(group)
         # The worst trial is the one that explains a failure.
