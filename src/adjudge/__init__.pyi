@@ -4,6 +4,7 @@ from .analysis.comparisons import Compared as Compared
 from .analysis.item_listing import Listing as Listing
 from .analysis.ranking import Ranking as Ranking
 from .analysis.sample_size import Sizing as Sizing
+from .analysis.score_table import ScoreTable as ScoreTable
 from .analysis.scores import Scoreboard as Scoreboard
 from .commands.audit import audit as audit
 from .commands.compare import compare as compare
@@ -19,10 +20,12 @@ from .commands.rank import rank as rank
 from .commands.report import report as report
 from .commands.run import run as run
 from .commands.run import run_async as run_async
+from .commands.runs import runs as runs
 from .commands.score import score as score
 from .commands.show import show as show
 from .commands.size import size as size
 from .commands.suites import list_suites as list_suites
+from .commands.table import table as table
 from .core.attempts import Attempt as Attempt
 from .core.attempts import Grade as Grade
 from .core.errors import AttemptFailed as AttemptFailed
@@ -54,6 +57,7 @@ from .judging.verdict_reading import read_verdict as read_verdict
 from .judging.vote_ranking import VoteRanking as VoteRanking
 from .providers.provider import Provider as Provider
 from .providers.provider import TransientError as TransientError
+from .reporting.run_list import RunList as RunList
 from .reporting.views.report import Report as Report
 from .suites.agents.suite import TrajectorySuite as TrajectorySuite
 from .suites.agents.tools import ToolError as ToolError

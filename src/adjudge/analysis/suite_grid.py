@@ -11,6 +11,7 @@ from adjudge.analysis.pairing import counted_ids, pair
 from adjudge.core.errors import InputError, some
 from adjudge.core.notices import Notice
 from adjudge.core.results import Results, SystemResults
+from adjudge.core.suite_parts import split_suites
 
 _UNNAMED = "results"
 
@@ -44,7 +45,7 @@ def in_columns(systems: Sequence[SystemResults]) -> dict[str, list[SystemResults
 
 
 def _parts(system: SystemResults) -> list[SystemResults]:
-    parts = [system]
+    parts = split_suites(system)
     # An exported run of several suites has only the names that told them apart.
     return [replace(p, base_name=p.base_name.removesuffix(f" ({p.suite})")) for p in parts]
 

@@ -27,11 +27,15 @@ class Quote(Struct, frozen=True):
 
 
 class Grid(Struct, frozen=True):
-    """A table. `align` has `l` or `r` for each column; by default all but the first are `r`."""
+    """A table. `align` has `l` or `r` for each column; by default all but the first are `r`.
+
+    One that `splits` goes on below where a terminal is too narrow, with its first column repeated.
+    """
 
     header: Sequence[str]
     rows: Sequence[Sequence[str | Line]]
     align: str = ""
+    splits: bool = False
 
     def is_left(self, column: int) -> bool:
         return self.align[column] == "l" if self.align else column == 0

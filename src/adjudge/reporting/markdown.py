@@ -1,6 +1,8 @@
 """Renders blocks as Markdown for a pull request. No text becomes markup, a link or a mention."""
 
 import re
+from collections.abc import Callable
+from typing import Any
 
 from adjudge.core.summary import Summary
 from adjudge.core.text import escape_controls
@@ -14,8 +16,8 @@ _LINKED = re.compile(r"@|#(?=\d)|:(?=//)|www(?=\.)", re.IGNORECASE)
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
-def as_markdown(summary: Summary) -> str:
-    parts = [_block(block) for block in view(summary)]
+def as_markdown(summary: Summary, shown_as: Callable[[Any], list[Block]] = view) -> str:
+    parts = [_block(block) for block in shown_as(summary)]
     if summary.warnings:
         parts += ["### Warnings", "\n".join(f"- {_text(w)}" for w in summary.warnings)]
     return "\n\n".join(parts) + "\n"

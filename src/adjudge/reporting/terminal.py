@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import TextIO
 
 from rich import box
-from rich.console import Console
+from rich.console import Console, JustifyMethod
 from rich.table import Table
 from rich.text import Text
 
@@ -25,6 +25,7 @@ _STYLES: dict[Tone, str] = {
 }
 # A file or a pipe has no edge to fold tables at.
 _UNBOUNDED_WIDTH = 400
+_GAP = 2  # Between columns.
 
 
 def print_blocks(blocks: Iterable[Block], file: TextIO | None = None) -> None:
@@ -62,15 +63,35 @@ def _print(console: Console, block: Block) -> None:
             for line in escape_controls(block.text).split("\n"):
                 console.print(Text(f"  | {line}"), soft_wrap=True)
         case Grid():
-            table = Table(
-                box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0)
-            )
-            for column, title in enumerate(block.header):
-                left = block.is_left(column)
-                table.add_column(_text(title), justify="left" if left else "right", overflow="fold")
-            for row in block.rows:
-                table.add_row(*map(_text, row))
-            console.print(table)
+            first, *others = _column_groups(block, console.width)
+            console.print(_table(block, first))
+            for columns in others:
+                console.print()
+                console.print(_table(block, columns))
+
+
+def _column_groups(grid: Grid, width: int) -> list[list[int]]:
+    every = list(range(len(grid.header)))
+    if not grid.splits:
+        return [every]
+    rows = [grid.header, *grid.rows]
+    widths = [max(_text(row[column]).cell_len for row in rows) + _GAP for column in every]
+    groups = [every[:2]]
+    for column in every[2:]:
+        if sum(widths[at] for at in (*groups[-1], column)) - _GAP > width:
+            groups.append([0])
+        groups[-1].append(column)
+    return groups
+
+
+def _table(grid: Grid, columns: list[int]) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    for column in columns:
+        side: JustifyMethod = "left" if grid.is_left(column) else "right"
+        table.add_column(_text(grid.header[column]), justify=side, overflow="fold")
+    for row in grid.rows:
+        table.add_row(*(_text(row[column]) for column in columns if column < len(row)))
+    return table
 
 
 def _text(content: str | Line) -> Text:

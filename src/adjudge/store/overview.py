@@ -1,0 +1,44 @@
+"""What a list of many runs needs of each, without reading its replies."""
+
+from typing import NamedTuple
+
+from adjudge.store.reader import RunReader
+from adjudge.store.schema import DATABASE
+
+
+class Invocation(NamedTuple):
+    started_at: float
+    commit: str | None
+    dated_by_file: bool = False  # Format 1 recorded none, so the file's own time stands in.
+
+
+class OverviewReader(RunReader):
+    """One suite of a run."""
+
+    def __init__(self, run: RunReader) -> None:
+        super().__init__(run.folder, run._db, run.suite)
+
+    def last_invocation(self) -> Invocation:
+        """The last that asked for replies: one that reused them all measured nothing new."""
+        cursor = self._db.execute(
+            "select started_at, git_commit from invocations"
+            " order by coalesce(made, 1) > 0 desc, id desc limit 1"
+        )
+        if row := cursor.fetchone():
+            return Invocation(*row)
+        return Invocation((self.folder / DATABASE).stat().st_mtime, None, dated_by_file=True)
+
+    def complete_scores(self, system: str) -> list[tuple[str, float]] | None:
+        """Each attempt's item and score, in the order of the ids, if every one has a score."""
+        where = "where suite = ? and system = ?"
+        scores = self._execute(
+            f"select item, score from grades {where} and score is not null order by item, trial",
+            system,
+        ).fetchall()
+        made = self._value(f"select count(*) from attempts {where}", system)
+        wanted = self._value(f"select sum(trials) from wanted {where}", system)
+        return scores if scores and len(scores) == made == (wanted or made) else None
+
+    def clusters(self) -> dict[str, str]:
+        query = "select id, cluster from items where +suite = ? and cluster is not null"
+        return dict(self._execute(query))
