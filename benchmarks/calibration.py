@@ -11,6 +11,7 @@ import itertools
 from dataclasses import dataclass
 
 import numpy as np
+from average_calibration import average_cells, print_average_table
 from class_calibration import class_cells, print_class_table
 from harness import parser
 from scipy.stats import binom
@@ -34,7 +35,7 @@ DESIGNS = {
 }
 CLUSTER, TIED, SHARED, DROP, GRADED = 5, 0.7, 0.5, 0.05, 4
 LEAST_COVERAGE, MOST_WIDTH, MOST_FALSE = 0.92, 1.15, 0.05
-MOST_CLASS_WIDTH = 1.3
+MOST_CLASS_WIDTH, LEAST_AVERAGE_COVERAGE = 1.3, 0.93
 
 
 @dataclass
@@ -152,11 +153,28 @@ def print_classes(runs):
     print(f"Median width {width:.2f} (target {MOST_CLASS_WIDTH} or less)")
 
 
+def print_averages(runs, every_cell):
+    cells = average_cells(runs)
+    error = np.sqrt(MOST_FALSE * (1 - MOST_FALSE) / runs)
+    if every_cell:
+        print(*cells, sep="\n")
+    print(f"{runs:,} runs a cell, so a cell's 5% or 95% has a standard error of {error:.2%}.")
+    print("Coverage and false winners are the worst cell's, and width is median (worst cell).\n")
+    print_average_table(cells)
+    least = min(min(cell.coverage, cell.paired_coverage) for cell in cells)
+    target = f"target {LEAST_AVERAGE_COVERAGE:.0%} or more"
+    print(f"\nLeast coverage in {len(cells)} cells, single or paired: {least:.1%} ({target})")
+
+
 def main():
     flags = parser(__doc__)
     flags.add_argument("--cells", action="store_true", help="print every cell")
     flags.add_argument("--classes", action="store_true", help="class metrics, and unpaired means")
+    flags.add_argument("--averages", action="store_true", help="macro averages, single and paired")
     arguments = flags.parse_args()
+    if arguments.averages:
+        print_averages(3 if arguments.quick else 2000, arguments.cells)
+        return
     if arguments.classes:
         print_classes(10 if arguments.quick else 400)
         return

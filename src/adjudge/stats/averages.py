@@ -15,6 +15,8 @@ from adjudge.stats.strata import Strata
 from adjudge.stats.trials import Floats, Integers, ItemScores
 
 _PSEUDO_SCORES = (0.0, 0.0, 1.0, 1.0)
+# A group matters on its own if it could cause this share of the variance.
+_HEAVY_SHARE = 0.1
 
 
 def estimate_average(
@@ -98,9 +100,13 @@ class AveragedPair(Pair):
 
     @cached_property
     def reach(self) -> float:
-        """That of the group where it is furthest: one suite may have trials, and another none."""
-        return max(self._in_group(group).reach for group in range(len(self.strata.sizes)))
-
-    def _in_group(self, group: int) -> Pair:
-        kept = self.strata.group == group
-        return Pair(self.baseline.take(kept), self.candidate.take(kept), self.units.only(kept))
+        """The furthest, of all items and of each group that matters: not all may have trials."""
+        if self.binary:
+            return 1.0
+        shares = 1 / self.strata.sizes
+        heavy = np.flatnonzero(shares >= _HEAVY_SHARE * shares.sum())
+        parts = [self.strata.group >= 0, *(self.strata.group == group for group in heavy)]
+        return max(
+            Pair(self.baseline.take(kept), self.candidate.take(kept), self.units.only(kept)).reach
+            for kept in parts
+        )
