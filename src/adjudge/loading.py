@@ -121,6 +121,7 @@ def _on_axis(system: SystemResults, axis: str) -> SystemResults:
         outcomes=system.outcomes.with_columns(score=scores, status=status, category=category),
         scorer=axis,
         judge=system.judge_of(axis),
+        race=system.race if axis == system.scorer else None,  # It was run on the main score.
     )
 
 
@@ -147,14 +148,14 @@ def load_for_analysis(
     A run of several suites is averaged over them by default.
     """
     results = load_scored(*sources, apart=apart or average, **reading)
-    if average is None and apart is None and _are_runs_of_several_suites(results):
+    if average is None and apart is None and are_runs_of_several_suites(results):
         average = SUITE
     if average is not None:
         return averaged(results, average)
     return Results(results.systems, results.notices + several_suites(results))
 
 
-def _are_runs_of_several_suites(results: Results) -> bool:
+def are_runs_of_several_suites(results: Results) -> bool:
     suites = Counter(source for source, _ in {(s.source, s.suite) for s in results.systems})
     return all(number > 1 and run_folder(source) for source, number in suites.items())
 

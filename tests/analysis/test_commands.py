@@ -67,7 +67,7 @@ def test_json_has_the_promised_keys():
     assert (comparison["p_value"], comparison["verdict"]) == (0.25, "inconclusive")
     assert set(comparison["difference"]) == ESTIMATE
     first = found("rank", path)["ranking"][0]
-    assert set(first) == {"name", "rank", "rank_low", "rank_high", "score"}
+    assert set(first) == {"name", "rank", "rank_low", "rank_high", "score", "beats", "items"}
     assert (first["name"], first["rank"], set(first["score"])) == ("b", 1, ESTIMATE)
 
 

@@ -78,3 +78,17 @@ def test_bayes_settles_sooner_on_real_trials(data):
     assert all(entry.rank_low <= entry.rank <= entry.rank_high for entry in ranked.ranking)
     taus = [point.tau for point in ranked.convergence if point.trials == 8]
     assert taus == approx([0.90, 0.81, 0.69, 0.60], abs=0.02)
+
+
+def test_an_interval_that_excludes_zero_without_a_verdict_is_explained():
+    scores = {"old": [0] * 5 + [1] * 15, "new": [1] * 20}
+    table = [
+        {"system": system, "item": item, "score": score}
+        for system, own in scores.items()
+        for item, score in enumerate(own)
+    ]
+    compared = adjudge.compare(table)
+    assert compared.comparison.difference.low > 0
+    assert (compared.comparison.verdict, compared.comparison.p_value) == ("inconclusive", 0.0625)
+    said = " ".join(str(compared).split())
+    assert "excludes zero, they differ on only 5 items, so the test gives p = 0.0625" in said

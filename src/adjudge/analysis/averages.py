@@ -129,7 +129,7 @@ def _joined(parts: list[SystemResults]) -> SystemResults:
     """What the parts do not agree on is not true of the whole."""
     parts = sorted(parts, key=lambda part: natural_order(part.suite or ""))
     system = join_suites(parts, SUITE, prefixed=True)
-    for name in ("scale", "pass_mark", "scorer"):
+    for name in ("pass_mark", "scorer"):
         if len({getattr(part, name) for part in parts}) > 1:
             setattr(system, name, None)
     for name in _COMPARED_SETTINGS:

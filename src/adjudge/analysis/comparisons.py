@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 from msgspec import field, structs
 
 from adjudge.analysis.caveats import fairness_notices
@@ -151,18 +152,29 @@ class _Duel:
         return structs.replace(found, collapsed=lost, notices=found.notices + notices)
 
     def slices(self, tag: str) -> dict[str, Pairing]:
-        if self.unpaired:
-            return unpaired_slices(*self.sides, tag)
-        return paired_slices(*self.sides, self.pairing, tag)
+        parts = (unpaired_slices if self.unpaired else paired_slices)(
+            *self.sides, self.pairing, tag
+        )
+        return {value: part for value, part in parts.items() if part.baseline and part.candidate}
 
     def axes(self) -> list[str]:
         """The named scores that both have, but for one that stands as the main score."""
         shared = set(self.baseline.outcomes.axes) - {self.candidate.scorer}
         return [axis for axis in self.candidate.outcomes.axes if axis in shared]
 
+    def repeats_main_score(self) -> bool:
+        """Whether a named score is the main one, as a rubric's first axis usually is."""
+        return self.metric.kind == "mean" and any(
+            all(_is_main_score(side, axis) for side in self.sides) for axis in self.axes()
+        )
+
     def has_failed_judge(self, axis: str) -> bool:
         judges = (side.judge_of(axis) for side in self.sides)
         return any(judge and judge.standing == "failed" for judge in judges)
+
+
+def _is_main_score(system: SystemResults, axis: str) -> bool:
+    return np.array_equal(system.outcomes.scores(), system.outcomes.scores(axis), equal_nan=True)
 
 
 def _slices(duels: list[_Duel], tag: str) -> list[Contrast]:
@@ -181,6 +193,8 @@ def _slices(duels: list[_Duel], tag: str) -> list[Contrast]:
 
 def _named_scores(duels: list[_Duel], main: list[Contrast]) -> dict[str, dict[str, Contrast]]:
     """By candidate and name. Each is corrected for all the scores, the `main` ones among them."""
+    repeated = {duel.candidate.name for duel in duels if duel.repeats_main_score()}
+    main = [found for found in main if found.candidate not in repeated]
     asked = [(duel, axis) for duel in duels for axis in duel.axes()]
     made = []
     for duel, axis in asked:

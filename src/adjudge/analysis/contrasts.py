@@ -151,7 +151,7 @@ def _with_bootstrap(found: Contrast, seen: PairedScores | UnpairedScores, level:
             f"{option('unpaired')} or metrics by class"
         )
     if seen.baseline.system.average:
-        raise InputError(f"{option('bootstrap')} is not available with {option('average')}")
+        raise InputError(f"{option('bootstrap')} is not available for an average")
     interval, cautions = resampled(seen.paired(), level=level)
     if any(side.system.stopping_order is not None for side in (seen.baseline, seen.candidate)):
         text = "the bootstrap does not allow for the run's having stopped early"

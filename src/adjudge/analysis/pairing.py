@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import repeat
+from operator import eq
 
 import numpy as np
 
@@ -132,7 +133,10 @@ def pair(baseline: SystemResults, candidate: SystemResults) -> Pairing:
         )
 
     check_groups(baseline, candidate, pairing)
-    if (kept := len(pairing.baseline)) < max(len(first), len(second)):
+    kept = len(pairing.baseline)
+    # In a race, the one that was dropped first answered fewer by design.
+    expected = (min if are_drawn_alike(baseline, candidate) else max)(len(first), len(second))
+    if kept < expected:
         notices.append(
             Notice(
                 UNPAIRED_ITEMS,
@@ -175,6 +179,13 @@ def counted_ids(system: SystemResults) -> list[str]:
         return item_ids(system)
     drawn = set(system.stopping_order)
     return [item for item in item_ids(system) if item in drawn]
+
+
+def are_drawn_alike(first: SystemResults, second: SystemResults) -> bool:
+    """Whether both come from a run that chose when to stop, and followed one order of items."""
+    if first.stopping_order is None or second.stopping_order is None:
+        return False
+    return all(map(eq, first.stopping_order, second.stopping_order))
 
 
 def _comparable(a: ItemInfo, b: ItemInfo) -> bool:

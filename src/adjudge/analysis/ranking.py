@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import combinations
 
 import numpy as np
@@ -15,6 +16,7 @@ from adjudge.analysis.metric_names import Metric, Weights, parse_one_metric
 from adjudge.analysis.metrics import Measured, in_drawn_order, measure
 from adjudge.analysis.paired_tests import NothingShared, PairedScores, check_scales, clusters_of
 from adjudge.analysis.pairing import Pairing, check_groups, counted_ids, pair
+from adjudge.analysis.races import drops, ran_one_race
 from adjudge.analysis.reading_doubt import with_reading_doubt
 from adjudge.analysis.reply_quality import doubtful_on
 from adjudge.analysis.scores import Scoreboard, parse_over, score_results
@@ -24,7 +26,7 @@ from adjudge.core.invocation import option
 from adjudge.core.notices import Notice, distinct
 from adjudge.core.results import Results, SystemResults, has_failed_judge
 from adjudge.core.summary import Exit
-from adjudge.stats.ranks import beaten, lead_bounds, rank_ranges, ranks_of
+from adjudge.stats.ranks import beaten, consistent_ranks, lead_bounds, rank_ranges, ranks_of
 
 # Beyond this many systems, pairs are too many to test one by one.
 _MOST_TESTED = 40
@@ -34,7 +36,8 @@ class Ranked(Struct, frozen=True):
     """`rank_low` is the best rank that the data allow, and `rank_high` the worst.
 
     `beats` names the systems that it is shown to be ahead of, best first. Two systems differ if
-    either is in the other's list; all these verdicts hold at once.
+    either is in the other's list; all these verdicts hold at once. After a race, `score` is on the
+    `items` that the system answered before it was dropped.
     """
 
     name: str
@@ -43,6 +46,7 @@ class Ranked(Struct, frozen=True):
     rank_high: int
     score: Estimate
     beats: tuple[str, ...] = ()
+    items: int | None = None
 
 
 class Ranking(Scoreboard, kw_only=True):
@@ -75,25 +79,10 @@ def rank_results(
         if chosen.name in score.metrics
     ]
     if not systems:
-        if board.exit_status != Exit.INCOMPLETE:
-            lacking = [notice.text for notice in board.notices if notice.code == MISSING_GROUPS]
-            raise InputError(
-                f"there is nothing to rank: {some(lacking, 2) or 'nothing was scored'}"
-            )
-        return Ranking(
-            systems=board.systems, ranking=[], metric=chosen.name, items=0, notices=board.notices
-        )
-    if with_convergence and len(systems) < 2:
-        raise InputError(f"{option('convergence')} needs at least two systems")
-    if with_convergence and board.average:
-        raise InputError(f"{option('convergence')} is not available with {option('average')}")
-    items, notices = _shared_items(systems)
-    entries = [_entry(system, ids, chosen) for system, ids in zip(systems, items, strict=True)]
-    scores = [entry.seen.estimate(question) for entry in entries]
-    ranks = ranks_of([score.value for score in scores])
-    order = sorted(range(len(systems)), key=ranks.__getitem__)
-    doubts = _doubts([entries[at] for at in order], question)
-    behind = beaten(len(systems), dict(zip(combinations(order, 2), doubts, strict=True)))
+        return _without_ranks(board, chosen)
+    is_race = ran_one_race(systems)
+    placed = (_in_race if is_race else _on_shared_items)(systems, chosen, question)
+    notices, behind, order = list(placed.notices), placed.behind, placed.order()
     if has_failed_judge(systems):
         notices.append(
             Notice("judge-failed", "the judge failed validation, so its scores rule out no rank")
@@ -101,16 +90,12 @@ def rank_results(
         behind = [[] for _ in systems]
     ranges = rank_ranges(behind)
     if unranked := [score.name for score in board.systems if chosen.name not in score.metrics]:
-        notices.append(
-            Notice(
-                "unscored",
-                f"left out for lack of scores, though any could be first: {some(unranked)}",
-            )
-        )
+        text = f"left out for lack of scores, though any could be first: {some(unranked)}"
+        notices.append(Notice("unscored", text))
         ranges = [(best, worst + len(unranked)) for best, worst in ranges]
     doubted = None
     if len(order) > 1 and ranges[order[1]][0] > 1:
-        doubted = _doubted_lead(entries[order[0]].seen, entries[order[1]].seen, chosen, question)
+        doubted = _doubted_lead(placed.seen[order[0]], placed.seen[order[1]], chosen, question)
         notices += doubted.notices[-1:] if doubted else []
     return Ranking(
         systems=board.systems,
@@ -119,24 +104,101 @@ def rank_results(
         ranking=[
             Ranked(
                 systems[at].name,
-                ranks[at],
+                placed.ranks[at],
                 *ranges[at],
-                scores[at],
-                tuple(systems[other].name for other in behind[at]),
+                placed.scores[at],
+                beats=tuple(systems[other].name for other in order if other in behind[at]),
+                items=len(placed.seen[at].items) if is_race else None,
             )
             for at in order
         ],
         metric=chosen.name,
-        items=len(items[0]),
-        convergence=convergence(systems, items, chosen) if with_convergence else [],
+        items=min(len(seen.items) for seen in placed.seen),
+        convergence=_convergence(placed.seen, chosen) if with_convergence else [],
         notices=distinct([*board.notices, *notices, *fairness_notices(systems, chosen)]),
     )
+
+
+def _without_ranks(board: Scoreboard, metric: Metric) -> Ranking:
+    if board.exit_status != Exit.INCOMPLETE:
+        lacking = [notice.text for notice in board.notices if notice.code == MISSING_GROUPS]
+        if lacking:
+            raise InputError(f"there is nothing to rank: {some(lacking, 2)}")
+        raise InputError("nothing was scored, so there is nothing to rank")
+    return Ranking(
+        systems=board.systems,
+        average=board.average,
+        ranking=[],
+        metric=metric.name,
+        items=0,
+        notices=board.notices,
+    )
+
+
+def _convergence(seen: list[Measured], metric: Metric) -> list[Settling]:
+    if len(seen) < 2:
+        raise InputError(f"{option('convergence')} needs at least two systems")
+    if seen[0].system.average:
+        raise InputError(f"{option('convergence')} is not available for an average")
+    shared = min(len(one.items) for one in seen)
+    return convergence([one.system for one in seen], [one.items[:shared] for one in seen], metric)
+
+
+@dataclass(frozen=True)
+class _Placed:
+    """For each system as given: its score, its rank, and the places of those that it beats."""
+
+    seen: list[Measured]
+    scores: list[Estimate]
+    ranks: list[int]
+    behind: list[list[int]]
+    notices: list[Notice]
+
+    def order(self) -> list[int]:
+        return sorted(range(len(self.ranks)), key=self.ranks.__getitem__)
+
+
+def _on_shared_items(systems: list[SystemResults], metric: Metric, over: Over) -> _Placed:
+    items, notices = _shared_items(systems)
+    entries = [_entry(system, ids, metric) for system, ids in zip(systems, items, strict=True)]
+    scores = [entry.seen.estimate(over) for entry in entries]
+    ranks = ranks_of([score.value for score in scores])
+    order = sorted(range(len(systems)), key=ranks.__getitem__)
+    doubts = _doubts([entries[at] for at in order], over)
+    behind = beaten(len(systems), dict(zip(combinations(order, 2), doubts, strict=True)))
+    return _Placed([entry.seen for entry in entries], scores, ranks, behind, notices)
+
+
+def _in_race(systems: list[SystemResults], metric: Metric, over: Over) -> _Placed:
+    """Each on the items that it answered, and each pair on those that both did.
+
+    The race's own drops stand as verdicts. They are on the mean, so no other metric has them.
+    """
+    items = [in_drawn_order(system, counted_ids(system)) for system in systems]
+    seen = [measure(one, metric, items=ids) for one, ids in zip(systems, items, strict=True)]
+    scores = [one.estimate(over) for one in seen]
+    entry = cache(lambda at, shared: _entry(systems[at], items[at][:shared], metric))
+    doubts = {}
+    for two in combinations(range(len(systems)), 2):
+        shared = min(len(items[at]) for at in two)
+        both = {at: entry(at, shared) for at in two}
+        if all(one.seen.is_scored() for one in both.values()):
+            trailer, leader = sorted(two, key=lambda at: both[at].seen.value())
+            doubts[leader, trailer] = _doubt(both[leader], both[trailer], over)
+    behind = beaten(len(systems), doubts)
+    is_raced = metric.kind == "mean"
+    for leader, trailer in drops(systems) if is_raced else ():
+        behind[leader].append(trailer)
+    merits = [(is_raced and one.won_race, s.value) for one, s in zip(systems, scores, strict=True)]
+    ranks, behind = consistent_ranks(merits, behind)
+    return _Placed(seen, scores, ranks, behind, [])
 
 
 def _doubted_lead(first: Measured, second: Measured, metric: Metric, over: Over) -> Contrast | None:
     if not any(doubtful_on(one.system, one.items) for one in (first, second)):
         return None
-    pairing = Pairing(list(second.items), list(first.items))
+    shared = min(len(first.items), len(second.items))
+    pairing = Pairing(list(second.items[:shared]), list(first.items[:shared]))
     found = contrast(second.system, first.system, metric, pairing=pairing, over=over)
     found = with_reading_doubt(found, second.system, first.system, metric, pairing)
     return found if found.doubt else None

@@ -21,6 +21,7 @@ from adjudge.analysis.metric_names import (
 )
 from adjudge.analysis.metrics import Allowed, Measured, allowed, in_drawn_order, measure
 from adjudge.analysis.pooled_scores import pooled_over_parts
+from adjudge.analysis.races import as_raced, race_notices
 from adjudge.analysis.reply_quality import is_guessed, mostly_blank
 from adjudge.analysis.slicing import check_tag, for_slices, slices
 from adjudge.analysis.usage import Spending, spending
@@ -165,6 +166,7 @@ def score_results(
     if by is not None:
         check_tag(results.systems, by)
     notices = [*results.notices, *(prior.notices if prior else ())]
+    notices += race_notices(results.systems)
     notices += [notice for metric in chosen for notice in metric_notices(metric)]
     systems = [_score(system, chosen, by, question, notices) for system in results.systems]
     curves = curves_of(results.systems, chosen, along, threshold, by, question, notices)
@@ -191,7 +193,11 @@ def parse_over(over: str) -> Over:
 def _score(
     system: SystemResults, metrics: list[Metric], by: str | None, over: Over, notices: list[Notice]
 ) -> SystemScore:
-    status = system.status_counts()
+    status, usage = (
+        system.status_counts(),
+        spending(system.name, system.outcomes, system.open_ended),
+    )
+    system = as_raced(system)
     score = SystemScore(
         name=system.name,
         items=len(system.outcomes),
@@ -205,7 +211,7 @@ def _score(
         guessed=int(is_guessed(system.outcomes).sum()),
         scorer=system.scorer,
         lacks=list(system.average.lacks) if system.average else [],
-        usage=spending(system.name, system.outcomes, system.open_ended),
+        usage=usage,
     )
     if blank := mostly_blank(system):
         notices.append(blank)

@@ -13,9 +13,12 @@ from adjudge.files.table_reader import folded
 UNTAGGED = "(none)"
 
 
-def slices(system: SystemResults, tag: str) -> dict[str, list[str]]:
-    """Item ids by the tag's value, in natural order."""
-    return _grouped((item, value_of(info_of(system, item), tag)) for item in item_ids(system))
+def slices(
+    system: SystemResults, tag: str, items: Sequence[str] | None = None
+) -> dict[str, list[str]]:
+    """The ids of `items`, by default all, by the tag's value, in natural order."""
+    chosen = item_ids(system) if items is None else items
+    return _grouped((item, value_of(info_of(system, item), tag)) for item in chosen)
 
 
 def paired_slices(
@@ -31,12 +34,13 @@ def paired_slices(
 
 
 def unpaired_slices(
-    baseline: SystemResults, candidate: SystemResults, tag: str
+    baseline: SystemResults, candidate: SystemResults, pairing: Pairing, tag: str
 ) -> dict[str, Pairing]:
-    """Each system's own items, for the values of the tag that both have."""
-    theirs = slices(candidate, tag)
-    ours = slices(baseline, tag).items()
-    return {value: Pairing(ids, theirs[value]) for value, ids in ours if value in theirs}
+    """Each system's own items of `pairing`. For a value that only one has, the other has none."""
+    ours = slices(baseline, tag, pairing.baseline)
+    theirs = slices(candidate, tag, pairing.candidate)
+    values = sorted(ours | theirs, key=natural_order)
+    return {value: Pairing(ours.get(value, []), theirs.get(value, [])) for value in values}
 
 
 def restricted(systems: Sequence[SystemResults], only: Mapping[str, str]) -> list[SystemResults]:

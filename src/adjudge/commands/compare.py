@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Unpack
 
-from adjudge.analysis.averages import default_slices
+from adjudge.analysis.averages import MISSING_GROUPS, default_slices
 from adjudge.analysis.comparisons import Compared, compare_results
 from adjudge.analysis.metric_names import Weights
 from adjudge.analysis.totals import compare_totals, parse_total
@@ -32,12 +32,15 @@ def compare(
 ) -> Compared:
     """Whether a candidate is better than a baseline, item by item, overall and `by` a tag.
 
-    Of two systems the first is the baseline. Of more, name the `baseline`; without a `candidate`,
-    all the others are compared with it. `metric` is by default the mean. `bootstrap` adds a
-    percentile bootstrap's interval beside the usual one. `unpaired` takes the systems' items for
-    separate samples, such as two weeks of traffic.
+    Two totals such as "old=470/500" and "new=0.962/500" may be given in place of results.
 
-    Two totals such as "old=470/500" and "new=0.962/500" may stand in for results.
+    Args:
+        baseline: The name of the system to beat. Of two systems, it is by default the first.
+        candidate: The name of the challenger. By default every other system is compared.
+        bootstrap: Also give a percentile bootstrap's interval, beside the usual one.
+        unpaired: Take the systems' items for separate samples, such as two weeks of traffic.
+        average: A tag whose values weigh the same in each score (a macro average), however many
+            items each has. `suite` joins each system's results on several suites, by its name.
     """
     texts = [text for text in results if isinstance(text, str) and not Path(text).exists()]
     if totals := [total for text in texts if (total := parse_total(text))]:
@@ -62,7 +65,7 @@ def compare(
             f"there are {len(names):,} systems ({some(names)}); name one with "
             f"{option('baseline')}, and another with {option('candidate')}, or use `adjudge rank`"
         )
-    return compare_results(
+    found = compare_results(
         loaded,
         baseline=baseline,
         candidate=candidate,
@@ -74,3 +77,7 @@ def compare(
         bootstrap=bootstrap,
         unpaired=unpaired,
     )
+    if not found.contrasts and any(system.lacks for system in found.systems):
+        lacking = [notice.text for notice in found.notices if notice.code == MISSING_GROUPS]
+        raise InputError(f"there is nothing to compare: {some(lacking, 2)}")
+    return found

@@ -27,8 +27,12 @@ def rank(
 ) -> Ranking | VoteRanking:
     """Systems in order of `metric` (by default the mean), each with the ranks it could hold.
 
-    `convergence` adds how the ranking settles as trials grow, for Bayes@N and pass@k. Pairwise
-    votes may stand in for results, and are ranked by their Bradley-Terry strength.
+    Pairwise votes may be given in place of results. They are ranked by Bradley-Terry strength.
+
+    Args:
+        convergence: Also show how the ranking settles as trials grow, for Bayes@N and pass@k.
+        average: A tag whose values weigh the same in each score (a macro average), however many
+            items each has. `suite` joins each system's results on several suites, by its name.
     """
     if (votes := load_votes(results, reading.get("columns"))) is not None:
         if any((metric, weights, prior is not None, convergence, average, over != "similar-items")):

@@ -30,8 +30,14 @@ def score(
     """Each system's `metrics` with their intervals, overall and `by` a tag.
 
     `over` is the question that the intervals answer: `similar-items` or `these-items`. `weights`
-    and `prior` (earlier results on the same items) add Bayes@N. `along` is a numeric tag to follow
-    the first metric along, and `threshold` the score that its curve should meet.
+    and `prior` (earlier results on the same items) add Bayes@N.
+
+    Args:
+        metrics: The metrics to give beside the mean, such as `pass@4` or `macro-f1`.
+        along: A numeric tag, such as depth, along which to draw the first metric as a curve.
+        threshold: The score that the curve of `along` should meet, such as 0.9.
+        average: A tag whose values weigh the same in each score (a macro average), however many
+            items each has. `suite` joins each system's results on several suites, by its name.
     """
     if along and average:
         raise InputError(f"give {option('along')} or {option('average')}, not both")

@@ -60,10 +60,15 @@ class Scale(Struct, frozen=True):
 
 @dataclass(frozen=True)
 class Joined:
-    """Several suites as one: the tag that names an item's suite, and whether its id does too."""
+    """Several suites as one: the tag that names an item's suite, and whether its id does too.
+
+    `parts` holds, by suite, the fields that the whole cannot have for each; `whole` has its own.
+    """
 
     tag: str
     prefixed: bool
+    parts: dict[str, dict[str, Any]]
+    whole: dict[str, Any]
 
 
 @dataclass(frozen=True)

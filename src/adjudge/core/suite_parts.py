@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from msgspec import structs
@@ -13,6 +13,7 @@ from adjudge.core.outcomes import AXIS, NOT_APPLICABLE, Outcomes
 from adjudge.core.results import ItemInfo, ItemText, Joined, SystemResults
 
 Value = TypeVar("Value")
+_OWN_FIELDS = ("scale", "pass_mark", "scorer", "judge", "not_attempted", "settings")
 _LEAST_TRUSTED_FIRST = ("failed", "unchecked", "validated")
 
 
@@ -26,7 +27,7 @@ def join_suites(parts: Sequence[SystemResults], tag: str, prefixed: bool) -> Sys
     joined = replace(
         parts[0],
         suite=None,
-        joined=Joined(tag, prefixed),
+        scale=parts[0].scale if len({part.scale for part in parts}) == 1 else None,
         outcomes=Outcomes.joined(
             [(prefix, _with_axes(p.outcomes, axes)) for prefix, p in prefixes]
         ),
@@ -56,6 +57,8 @@ def join_suites(parts: Sequence[SystemResults], tag: str, prefixed: bool) -> Sys
         return homes[item][0].text(homes[item][1]) if item in homes else None
 
     joined.text = text
+    own = {part.suite or "none": _own_fields(part) for part in parts}
+    joined.joined = Joined(tag, prefixed, own, _own_fields(joined))
     return joined
 
 
@@ -66,16 +69,20 @@ def split_suites(system: SystemResults) -> list[SystemResults]:
     ids = defaultdict(list)
     for item, info in system.items.items():
         ids[info.tags[system.joined.tag]].append(item)
-    parts = [
-        _part(system, suite, items, _prefix(suite, system.joined.prefixed))
-        for suite, items in ids.items()
-    ]
-    if parts:
-        parts[0].not_attempted = system.not_attempted  # Whose they were is no longer known.
-    return parts
+    return [_part(system, system.joined, suite, items) for suite, items in ids.items()]
 
 
-def _part(system: SystemResults, suite: str, items: list[str], prefix: str) -> SystemResults:
+def _own_fields(system: SystemResults) -> dict[str, Any]:
+    return {name: getattr(system, name) for name in _OWN_FIELDS}
+
+
+def _part(system: SystemResults, joined: Joined, suite: str, items: list[str]) -> SystemResults:
+    prefix = _prefix(suite, joined.prefixed)
+    # What was chosen after the join, such as another score, holds for every part.
+    changed = {name for name, now in _own_fields(system).items() if now != joined.whole[name]}
+    changed |= {"judge"} if "scorer" in changed else set()
+    restored = {name: own for name, own in joined.parts[suite].items() if name not in changed}
+
     def own(by_item: Mapping[str, Value]) -> dict[str, Value]:
         return {item.removeprefix(prefix): by_item[item] for item in items if item in by_item}
 
@@ -92,8 +99,8 @@ def _part(system: SystemResults, suite: str, items: list[str], prefix: str) -> S
         items=own(system.items),
         pending=own(system.pending),
         earlier_failures=own(system.earlier_failures),
-        not_attempted=0,
         text=text,
+        **restored,
     )
 
 

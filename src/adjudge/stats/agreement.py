@@ -57,6 +57,12 @@ def kappa(
     it. None is a label like any other, so a missing verdict counts as a disagreement. The interval
     uses the variance of Fleiss, Cohen and Everitt (1969) on the table with about four items
     added, so that a few items that all agree do not give an interval of no width.
+
+    Args:
+        first: One rater's label for each item.
+        second: The other rater's labels, in the same order.
+        weights: `linear` or `quadratic`, for labels on a scale. By default all labels are equally
+            far apart.
     """
     z = normal_quantile(level)
     rows, columns, labels = _numbered(first, second)

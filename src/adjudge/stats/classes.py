@@ -35,6 +35,10 @@ def macro_f1(
     The classes are the labels in either list. A prediction of None or NaN is wrong, and no class.
     The interval is Wilson's at an effective size. Its variance is the delta method's, over items or
     their `clusters`, raised by what classes of few items hide.
+
+    Args:
+        targets: The true class of each item.
+        predictions: The predicted class of each item, in the same order.
     """
     found = read_predictions(targets, predictions)
     return ClassScore(found, "f1", counts_strays=True).estimate(clusters, level)

@@ -33,8 +33,19 @@ class ToSettle(Struct, frozen=True):
 class Comparison(Struct, frozen=True, kw_only=True):
     """Candidate minus baseline.
 
-    `relative` is the difference as a share of the baseline, and None where the baseline cannot be
-    told from zero. `wins` and `losses` count the items on which the candidate scored more or less.
+    Args:
+        difference: The candidate's score minus the baseline's, with its interval.
+        p_value: The two-sided p-value of there being no difference.
+        verdict: `better` or `worse` if the test and the interval agree, otherwise `inconclusive`.
+        items: How many items were compared.
+        test: The name of the test.
+        relative: The difference as a share of the baseline's score, or None if that score cannot
+            be told from zero.
+        wins: On how many items the candidate scored more; None if they are not paired.
+        losses: On how many items the candidate scored less; None if they are not paired.
+        to_settle: About how many more items or trials would give a verdict, if there is none.
+        warnings: The text of each notice.
+        notices: What the reader should know about the result, each with a code.
     """
 
     difference: Estimate

@@ -72,6 +72,9 @@ def g_pass_at_k(
 
     The sum over j >= ceil(threshold k) of C(c, j) C(n-c, k-j) / C(n, k). Liu et al.,
     arXiv 2412.13147. A threshold of 0 asks for one pass, as pass@k does.
+
+    Args:
+        threshold: The share of the k trials that must pass, from 0 to 1.
     """
     values = item_passes(read_trials(scores), k, share_passes(threshold))
     return estimate_mean(values, over, clusters=clusters, level=level)

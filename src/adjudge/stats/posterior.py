@@ -56,15 +56,19 @@ def bayes(
 ) -> Posterior:
     """The posterior mean of the weighted score, with its `sd` and a normal credible interval.
 
-    `outcomes` holds categories 0 to C, as items x trials, and `weights` the worth of each: by
-    default 0 and 1. `prior` holds earlier outcomes on the same items. Item a has the counts
-    v_aj = 1 + prior + observed, with the total T_a and the shares q_aj = v_aj / T_a:
+    Item a has the counts v_aj = 1 + prior + observed, with the total T_a and the shares
+    q_aj = v_aj / T_a:
 
         mean     = 1/M   sum_a sum_j q_aj w_j
         variance = 1/M^2 sum_a (sum_j q_aj w_j^2 - (sum_j q_aj w_j)^2) / (T_a + 1)
 
     It is a score for ranking on these items, not an estimate of accuracy: the uniform prior pulls
     every item toward the middle. Hariri et al., arXiv 2510.04265.
+
+    Args:
+        outcomes: The category of each trial, from 0 to C, as items x trials.
+        weights: The worth of each category. By default there are two, worth 0 and 1.
+        prior: Earlier outcomes on the same items, also as items x trials.
     """
     earlier = None if prior is None else read_trials(prior)
     return item_posteriors(read_trials(outcomes), weights, earlier).estimate(level)

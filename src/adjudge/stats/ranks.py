@@ -40,6 +40,26 @@ def rank_ranges(behind: Sequence[Sequence[int]]) -> list[tuple[int, int]]:
     return [(1 + ahead[system], len(behind) - len(own)) for system, own in enumerate(behind)]
 
 
+def consistent_ranks(
+    merits: Sequence[tuple[float, ...]], behind: Sequence[Sequence[int]]
+) -> tuple[list[int], list[list[int]]]:
+    """Ranks by merit, but with no system above one that beats it; and all that each then beats.
+
+    A system also beats whatever is beaten by one that it beats.
+    """
+    left, order = sorted(range(len(merits)), key=merits.__getitem__, reverse=True), []
+    while left:
+        outdone = {trailer for leader in left for trailer in behind[leader]}
+        order.append(next((system for system in left if system not in outdone), left[0]))
+        left.remove(order[-1])
+    below: dict[int, set[int]] = {}
+    for system in reversed(order):
+        direct = below.keys() & behind[system]
+        below[system] = direct.union(*(below[other] for other in direct))
+    systems = range(len(merits))
+    return [order.index(one) + 1 for one in systems], [sorted(below[one]) for one in systems]
+
+
 def lead_bounds(leader: Floats, trailers: Floats, clusters: Integers | None) -> Floats:
     """For each row of `trailers`, a quick upper bound on the sign-flip p-value of `leader`'s lead.
 

@@ -32,6 +32,10 @@ def paired_bootstrap(
 
     The p-value is still the exact test's, and a verdict needs both. With fewer than 20
     disagreements the interval is too narrow, and the result carries a warning.
+
+    Args:
+        resamples: How many times to resample; at least 100.
+        seed: The seed of the resampling. The same seed gives the same interval.
     """
     first, second = item_means(read_trials(baseline)), item_means(read_trials(candidate))
     pair = paired(first, second, clusters)

@@ -33,6 +33,7 @@ class Trials:
     values: Floats
     item: Integers
     items: int
+    lengths: Integers | None = None  # Of each item's row as it was read, gaps included.
 
     def counts(self) -> Integers:
         return np.bincount(self.item, minlength=self.items)
@@ -84,8 +85,8 @@ def read_trials(scores: Scores) -> Trials:
     item = np.repeat(np.arange(len(lengths)), lengths)
     given = ~np.isnan(values)
     if given.all():
-        return Trials(values, item, len(lengths))
-    return Trials(values[given], item[given], len(lengths))
+        return Trials(values, item, len(lengths), lengths)
+    return Trials(values[given], item[given], len(lengths), lengths)
 
 
 def _flatten(scores: Scores) -> tuple[Floats, Integers]:

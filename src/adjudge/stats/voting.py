@@ -31,6 +31,9 @@ def majority_at_k(
     `scores` and `answers` are both items x trials. The value is the exact mean over every way to
     draw k of an item's trials. Ties are broken at random. None and "" use up a trial but cannot
     vote, and a draw with no vote is wrong.
+
+    Args:
+        answers: The answer that each trial gave, in the same shape as `scores`.
     """
     return estimate_mean(item_majorities(scores, answers, k), over, clusters=clusters, level=level)
 

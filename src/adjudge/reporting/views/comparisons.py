@@ -21,6 +21,9 @@ from adjudge.reporting.views.wording import (
     shown_on,
 )
 
+# With fewer, the exact test is coarse, and that is why it lags behind the interval.
+_FEW_DIFFERENCES = 20
+
 
 def compared(summary: Compared) -> list[Block]:
     if not summary.contrasts:
@@ -106,8 +109,25 @@ def _bare_verdict(found: Contrast, end: str) -> str:
     if lead == 0:
         return f"Inconclusive: they are level{on}, which does not show that they are equal{end}"
     side = "ahead" if lead > 0 else "behind"
-    doubt = found.withheld or "that could be chance"
+    doubt = found.withheld or f"that could be chance{despite_the_interval(found)}"
     return f"Inconclusive: {found.candidate} is {by} {side}{on}, but {doubt}{end}"
+
+
+def despite_the_interval(found: Contrast) -> str:
+    """Why there is no verdict although the interval excludes zero, if it does."""
+    lead = found.difference
+    if lead.low <= 0 <= lead.high:
+        return ""
+    if found.chance_ahead is not None:
+        return ": the interval of the difference excludes zero, but their own intervals overlap"
+    test = f"the test gives {p_value(found.p_value)}"
+    differing = (found.wins or 0) + (found.losses or 0)
+    if 0 < differing < _FEW_DIFFERENCES:
+        test = f"they differ on only {count(differing, 'item')}, so {test}"
+    return (
+        f": although the interval excludes zero, {test}, and a verdict needs p below "
+        f"{1 - lead.level:.2g}"
+    )
 
 
 def contrast_lines(found: Contrast) -> list[Block]:

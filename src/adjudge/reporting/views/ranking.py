@@ -8,27 +8,34 @@ from adjudge.reporting.views.comparisons import doubt_sentence
 from adjudge.reporting.views.scores import average_note, interval_notes, metric_notes, status_lines
 from adjudge.reporting.views.wording import amount, rate, rate_and_interval, shown_on
 
+_RACE_NOTE = (
+    "Each score is on the items that the system answered before it was dropped. Two systems are "
+    "compared on the items that both answered."
+)
+
 
 def ranking(summary: Ranking) -> list[Block]:
     if not summary.ranking:
         return [Line("Too little was scored to rank.", "bad"), *status_lines(summary.systems)]
     systems = {system.name: system for system in summary.systems}
     beside = summary.metric == "bayes"
+    is_race = summary.ranking[0].items is not None
     rows = []
     for entry in summary.ranking:
         system = systems[entry.name]
         score = rate_and_interval(entry.score, shown_on(summary.metric, system.scale))
         mean = [rate(system.metrics["mean"].value, system.scale)] if beside else []
-        rows.append([str(entry.rank), rank_range(entry), entry.name, score, *mean])
-    header = ["rank", "could be", "system", summary.metric, *(["mean"] if beside else [])]
+        items = [f"{entry.items:,}"] if is_race else []
+        rows.append([str(entry.rank), rank_range(entry), entry.name, *items, score, *mean])
+    header = ["rank", "could be", "system", *(["items"] if is_race else []), summary.metric]
+    header += ["mean"] if beside else []
+    where = "After a race." if is_race else f"On {count(summary.items, 'item')}."
     return [
-        Grid(header, rows, "rllrr"),
-        Line(
-            f"On {count(summary.items, 'item')}. {leaders(summary.ranking)}{doubted_lead(summary)}",
-            "strong",
-        ),
+        Grid(header, rows, "rllrrr"),
+        Line(f"{where} {leaders(summary.ranking)}{doubted_lead(summary)}", "strong"),
         *status_lines(summary.systems),
         Line('"Could be" holds every rank that the data cannot rule out.', "note"),
+        *([Line(_RACE_NOTE, "note")] if is_race else []),
         *average_note(summary),
         *interval_notes((summary.metric, entry.score) for entry in summary.ranking),
         *metric_notes([summary.metric]),
