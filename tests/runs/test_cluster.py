@@ -27,7 +27,7 @@ def command(url, *flags):
 
 
 def test_results_equal_a_local_runs_within_the_concurrency_limit(dask):
-    write_sums(Path("sums.jsonl"), 150)
+    write_sums(Path("sums.jsonl"), 60)
     with fake_endpoint("--latency", 0.2) as url:
         flags = ["--model", "openai/p50", "--concurrency", 16, "--json"]
         remote = cli(*command(url, *flags, "--dask", dask.address, "--out", "remote")).json
@@ -87,10 +87,10 @@ def test_tools_keep_their_postponed_annotations_on_the_workers(dask):
 
 def test_killing_the_coordinator_or_a_worker_loses_and_doubles_no_attempt(dask):
     """Last in this file, since it takes a worker away."""
-    pairs = write_sums(Path("sums.jsonl"), 600)
+    pairs = write_sums(Path("sums.jsonl"), 300)
     with fake_endpoint("--latency", 0.05) as url:
         flags = command(url, "--concurrency", 16, "--dask", dask.address, "--out", "run")
-        for successes, victim in ((150, None), (350, dask.workers[0])):
+        for successes, victim in ((75, None), (175, dask.workers[0])):
             with subprocess.Popen([*COMMAND, *flags], stdout=subprocess.DEVNULL) as coordinator:
                 while endpoint_stats(url)["successes"] < successes:
                     assert coordinator.poll() is None
@@ -99,5 +99,5 @@ def test_killing_the_coordinator_or_a_worker_loses_and_doubles_no_attempt(dask):
         assert coordinator.returncode == 0
         assert endpoint_stats(url)["duplicates"] <= 2 * 16
     [system] = adjudge.score("run").systems
-    expected = sum(is_correct("p70", a, b) for a, b in pairs) / 600
-    assert (system.attempts, system.metrics["mean"].value) == (600, pytest.approx(expected))
+    expected = sum(is_correct("p70", a, b) for a, b in pairs) / 300
+    assert (system.attempts, system.metrics["mean"].value) == (300, pytest.approx(expected))

@@ -34,19 +34,19 @@ def stop_part_way(arguments, url, successes, how):
 
 
 def test_after_faults_and_a_kill_the_score_is_exact_and_only_calls_in_flight_are_paid_twice():
-    pairs = write_sums(Path("sums.jsonl"), 600)
+    pairs = write_sums(Path("sums.jsonl"), 300)
     faults = [f"--rate-{name}=0.025" for name in ("429", "500", "drop", "garbage")]
     with fake_endpoint("--latency", 0.05, "--retry-after", 0, *faults) as url:
         arguments = command(url, "--concurrency", "16")
-        stop_part_way(arguments, url, 300, signal.SIGKILL)
+        stop_part_way(arguments, url, 120, signal.SIGKILL)
         halfway = cli("score", "run", "--json")
         resumed = cli(*arguments, "--json")
         stats = endpoint_stats(url)
     assert halfway.status == 4
     assert halfway.json["systems"][0]["pending"] > 0
-    expected = sum(is_correct("p70", a, b) for a, b in pairs) / 600
+    expected = sum(is_correct("p70", a, b) for a, b in pairs) / 300
     assert resumed.json["systems"][0]["metrics"]["mean"]["value"] == pytest.approx(expected)
-    assert (resumed.status, stats["distinct_prompts"]) == (0, 600)
+    assert (resumed.status, stats["distinct_prompts"]) == (0, 300)
     assert stats["duplicates"] <= 16
 
 

@@ -9,6 +9,14 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
 LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
+# Dask's own profiler and watchdog would keep idle processes busy.
+QUIET = {
+    "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False",
+    "DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL": "500ms",
+    "DASK_DISTRIBUTED__ADMIN__SYSTEM_MONITOR__INTERVAL": "10s",
+    "DASK_DISTRIBUTED__SCHEDULER__HTTP__ROUTES": "[]",
+    "DASK_DISTRIBUTED__WORKER__HTTP__ROUTES": "[]",
+}
 
 
 @dataclass
@@ -27,7 +35,7 @@ def cluster(folder, workers=2, **worker_environment):
             process = subprocess.Popen(
                 [sys.executable, "-m", "dask", *map(str, arguments), *LOOPBACK],
                 cwd=folder,
-                env=os.environ | environment,
+                env=os.environ | QUIET | environment,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
             )

@@ -4,7 +4,10 @@ import json
 import subprocess
 import sys
 from dataclasses import dataclass
+from functools import cache
 
+import pytest
+from typer.main import get_command
 from typer.testing import CliRunner
 
 from adjudge.cli.main import build
@@ -27,12 +30,21 @@ class Ended:
         return json.loads(self.out, parse_constant=refuse)
 
 
+@cache
+def _command():
+    """Building it takes longer than many of the commands do."""
+    return get_command(build())
+
+
 def cli(*arguments, input=None):
     """In this process, which is quick. An exception that would be a traceback is raised."""
-    ended = CliRunner().invoke(
-        build(), list(map(str, arguments)), input=input, catch_exceptions=False
-    )
-    return Ended(ended.exit_code, ended.stdout, ended.stderr)
+    with CliRunner().isolation(input) as (out, err, _):
+        with pytest.raises(SystemExit) as ended:
+            _command().main(list(map(str, arguments)), prog_name="adjudge")
+        sys.stdout.flush()
+        sys.stderr.flush()
+        said = [one.getvalue().decode(errors="replace").replace("\r\n", "\n") for one in (out, err)]
+    return Ended(ended.value.code or 0, *said)
 
 
 def cli_process(*arguments, **options):
