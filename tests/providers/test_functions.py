@@ -97,3 +97,15 @@ def test_an_edited_function_does_not_inherit_old_replies():
         statuses.append(ended.status)
     assert statuses == [4, 0, 2]
     assert "code of app.py:reply has changed" in ended.err
+
+
+@pytest.mark.parametrize("key", ["text", "content", "page_content"])
+def test_retrieved_text_is_kept_under_any_of_its_usual_names(key):
+    def system(prompt):
+        return {"content": "1", "context": [{"doc_id": 7, key: "It is 1."}]}
+
+    def grounded(attempt):
+        return [(one.id, one.text) for one in attempt.context] == [("7", "It is 1.")]
+
+    summary = adjudge.run([{"input": "Q"}], system, grader=grounded)
+    assert summary.systems[0].metrics["mean"].value == 1

@@ -11,7 +11,7 @@ from adjudge import InputError
 from adjudge.core.items import Item, content_hash
 from adjudge.core.messages import Document, Message, ToolCall
 from adjudge.importers.answers import load_answers
-from adjudge.suites.table_items import OwnItems
+from adjudge.suites.table_items import TableSuite
 
 from support.command import cli
 
@@ -62,7 +62,7 @@ def test_targets_are_read_by_their_meaning(target, grader, right, wrong, form):
 
 @pytest.mark.parametrize("target", ["[1, 2]", "[a-z]+", "Intro\n#### Notes", "The answer is 5"])
 def test_other_targets_stand_for_themselves(target):
-    assert OwnItems([{"input": "q", "target": target}]).items[0].accepted == ()
+    assert TableSuite([{"input": "q", "target": target}]).items[0].accepted == ()
 
 
 @pytest.mark.parametrize(
@@ -70,7 +70,7 @@ def test_other_targets_stand_for_themselves(target):
     [(["a", "b"], '["a", "b"]'), ({"b": 1, "a": 2}, '{"b": 1, "a": 2}'), ("2+3\n#### 5",) * 2],
 )
 def test_the_stored_hash_of_such_a_target_stays(cell, target):
-    item = OwnItems([{"input": "q", "target": cell}]).items[0]
+    item = TableSuite([{"input": "q", "target": cell}]).items[0]
     assert content_hash(item) == content_hash(Item("0", "q", target))
 
 
@@ -82,9 +82,9 @@ def test_a_list_of_no_answers_is_refused(empty):
 
 def test_a_list_with_a_slip_in_it_is_named():
     rows = [{"input": "q", "target": one} for one in ('["a",\xa0"b"]', '["a", "b"', '["c"]')]
-    assert OwnItems(rows[:1]).items[0].accepted == ("a", "b")
+    assert TableSuite(rows[:1]).items[0].accepted == ("a", "b")
     with pytest.raises(InputError, match="row 2: the target is not a valid list"):
-        OwnItems(rows)
+        TableSuite(rows)
 
 
 def test_a_list_of_calls_is_a_reply_and_no_content_parts():
@@ -95,7 +95,7 @@ def test_a_list_of_calls_is_a_reply_and_no_content_parts():
 def test_the_column_decides_whether_c_is_a_letter_or_a_vitamin():
     def keys(*targets):
         rows = [{"input": "q", "target": one, "choices": list("CDAK")} for one in targets]
-        return "".join(item.target for item in OwnItems(rows).items)
+        return "".join(item.target for item in TableSuite(rows).items)
 
     assert [keys("C", "A", "K"), keys("C", "A", "B"), keys("C.", "A.")] == ["ACD", "CAB", "CA"]
     with pytest.raises(InputError, match="row 1: the target 'C' may be the letter C or the text"):
@@ -138,12 +138,12 @@ def test_a_conversation_is_asked_whole_and_its_last_reply_is_the_target(form):
 
 def test_other_forms_of_conversation():
     shared = [{"from": "human", "value": "Hi"}, {"from": "gpt", "value": "Hello"}]
-    item = OwnItems([{"conversations": shared, "target": "Hey"}]).items[0]
+    item = TableSuite([{"conversations": shared, "target": "Hey"}]).items[0]
     assert (item.input, item.history, item.target) == ("Hi", (), "Hey")
     call = {"id": "1", "function": {"name": "look", "arguments": "{}"}}
     used = [{"role": "assistant", "content": None, "tool_calls": [call]}]
     used += [{"role": "tool", "tool_call_id": "1", "content": "7"}, *turns(("user", "And?"))]
-    assert OwnItems([{"messages": used}]).items[0].history == (
+    assert TableSuite([{"messages": used}]).items[0].history == (
         Message("assistant", "", (ToolCall("1", "look", "{}"),)),
         Message("tool", "7", tool_call_id="1"),
     )
@@ -162,19 +162,20 @@ def test_other_forms_of_conversation():
 )
 def test_a_bad_conversation_is_named(messages, cause):
     with pytest.raises(InputError, match=f"row 1: .*{cause}"):
-        OwnItems([{"messages": messages}])
+        TableSuite([{"messages": messages}])
 
 
 @pytest.mark.parametrize(
     "cell", [["d1", 2], '["d1", 2]', "['d1', '2']", "d1|2", "d1, 2", {"d1": 1, "2": 2, "d3": 0}]
 )
 def test_relevant_ids_however_written(cell):
-    assert OwnItems([{"input": "q", "Relevant": cell}]).items[0].extra == {"relevant": ["d1", "2"]}
+    [item] = TableSuite([{"input": "q", "Relevant": cell}]).items
+    assert item.extra == {"relevant": ["d1", "2"]}
 
 
 def test_a_checklist_is_a_list_of_texts_and_a_flag_stays_a_tag():
     row = {"input": "q", "relevant": "yes", "checks": "Is it short, and kind?\nIs it true?"}
-    item = OwnItems([row], {"checklist": "checks"}).items[0]
+    item = TableSuite([row], {"checklist": "checks"}).items[0]
     assert item.extra == {"checklist": ["Is it short, and kind?", "Is it true?"]}
     assert item.tags["relevant"] == "yes"
 
@@ -212,7 +213,7 @@ def test_context_and_metadata_reach_the_attempt(form):
 def test_relevant_ids_and_context_may_be_dotted_paths():
     items = saved("items", [{"id": "a", "input": "q", "key": {"docs": ["d1", "d2"]}}])
     answers = saved("a", [{"item": "a", "response": "x", "trace": {"found": ["d2", "d3"]}}])
-    assert OwnItems(items, {"relevant": "key.docs"}).items[0].extra == {"relevant": ["d1", "d2"]}
+    assert TableSuite(items, {"relevant": "key.docs"}).items[0].extra == {"relevant": ["d1", "d2"]}
     found = load_answers(answers, [Item("a", "q")], columns={"context": "trace.found"})
     assert next(found.attempts).context == (Document("d2"), Document("d3"))
 

@@ -3,12 +3,12 @@ from pathlib import Path
 import pytest
 
 from adjudge import InputError
-from adjudge.suites.table_items import OwnItems
+from adjudge.suites.table_items import TableSuite
 
 
 def suite(text):
     Path("items.csv").write_text(text.replace(" / ", "\n") + "\n")
-    return OwnItems("items.csv")
+    return TableSuite("items.csv")
 
 
 def targets(found):
@@ -16,7 +16,7 @@ def targets(found):
 
 
 def keyed(*keys, choices=()):
-    return OwnItems([{"input": "q", "target": key, "choices": list(choices)} for key in keys])
+    return TableSuite([{"input": "q", "target": key, "choices": list(choices)} for key in keys])
 
 
 @pytest.mark.parametrize("target", ["1e-07", "1.200,5", "1 200", ".5", "−3", "$4", "50%"])
@@ -42,7 +42,7 @@ def test_positions_are_read_where_the_column_shows_their_start():
 
 def test_a_position_is_not_taken_for_an_options_text():
     rows = [(1, "1234"), (0, "wxyz"), (2, "wxyz")]
-    found = OwnItems([{"question": "q", "answer": key, "choices": list(c)} for key, c in rows])
+    found = TableSuite([{"question": "q", "answer": key, "choices": list(c)} for key, c in rows])
     assert targets(found) == ["B", "A", "C"]
 
 
@@ -67,6 +67,6 @@ def test_lists_are_not_compared_as_their_json():
 
 def test_a_conversation_is_not_asked_as_its_json():
     asked = {"role": "user", "content": "Why?"}
-    assert OwnItems([{"input": [asked]}]).items[0].input == "Why?"
-    briefed = OwnItems([{"input": [{"role": "system", "content": "Be brief."}, asked]}]).items[0]
+    assert TableSuite([{"input": [asked]}]).items[0].input == "Why?"
+    briefed = TableSuite([{"input": [{"role": "system", "content": "Be brief."}, asked]}]).items[0]
     assert (briefed.input, briefed.history[0].content) == ("Why?", "Be brief.")

@@ -80,15 +80,11 @@ def start_report(systems: Sequence[SystemResults], notices: Sequence[Notice]) ->
             SystemEvidence(name=system.name, scale=system.scale, unscored=unscored)
         )
         if unscored:
-            report.notify(
-                Notice(
-                    "incomplete",
-                    (
-                        f"{system.name!r} is incomplete: {count(unscored, 'attempt')} failed or "
-                        "not yet made, and left out"
-                    ),
-                )
+            text = (
+                f"{system.name!r} is incomplete: {count(unscored, 'attempt')} failed or "
+                "not yet made, and left out"
             )
+            report.notify(Notice("incomplete", text))
     return report
 
 
@@ -101,12 +97,8 @@ def add_gaps(
     for system, evidence in zip(systems, report.systems, strict=True):
         sides = public_items(system, tag, cutoff)
         if untagged := len(item_ids(system)) - len(sides):
-            report.notify(
-                Notice(
-                    "untagged",
-                    f"{system.name}: left out {count(untagged, 'item')} with no {tag!r}",
-                )
-            )
+            text = f"{system.name}: left out {count(untagged, 'item')} with no {tag!r}"
+            report.notify(Notice("untagged", text))
         evidence.public = _subset(system, [item for item, public in sides.items() if public])
         evidence.fresh = _subset(system, [item for item, public in sides.items() if not public])
         if (found := gap_of(system, sides)) is None:
@@ -117,29 +109,18 @@ def add_gaps(
         evidence.gap, evidence.pairs = found
         tested.append(_Split(system, evidence, sides))
         if system.stopping_order is not None:
-            report.notify(
-                Notice(
-                    "stopped-early",
-                    (
-                        f"{system.name}: its run chose when to stop, which its gap does not allow "
-                        "for"
-                    ),
-                )
-            )
+            text = f"{system.name}: its run chose when to stop, which its gap does not allow for"
+            report.notify(Notice("stopped-early", text))
     if not tested:
         lacking = "fresh" if any(system.public for system in report.systems) else "public"
         where = f"at {cutoff}" if cutoff else f"by {tag!r}"
         raise InputError(f"split {where}, no system has both kinds: there are no {lacking} scores")
     if len(tested) == 1:
-        report.notify(
-            Notice(
-                "difficulty",
-                (
-                    "with a single system, difficulty cannot be ruled out: the fresh items may "
-                    "just be harder; add other systems on the same items"
-                ),
-            )
+        text = (
+            "with a single system, difficulty cannot be ruled out: the fresh items may "
+            "just be harder; add other systems on the same items"
         )
+        report.notify(Notice("difficulty", text))
     else:
         report.notify(*_test_leads(tested))
 
@@ -154,13 +135,11 @@ def add_overlap(report: Contamination, systems: Sequence[SystemResults], overlap
         evidence.matched = _subset(system, [item for item in items if item in matched])
         evidence.clean = _subset(system, [item for item in items if item not in doubtful])
     if overlap.unchecked:
-        report.notify(
-            Notice(
-                "too-short",
-                f"too short to look for, so neither matched nor clean: "
-                f"{count(len(overlap.unchecked), 'item')} ({some(overlap.unchecked)})",
-            )
+        text = (
+            f"too short to look for, so neither matched nor clean: "
+            f"{count(len(overlap.unchecked), 'item')} ({some(overlap.unchecked)})"
         )
+        report.notify(Notice("too-short", text))
 
 
 def _subset(system: SystemResults, items: Sequence[str]) -> Subset | None:
@@ -181,46 +160,30 @@ def _test_leads(tested: Sequence[_Split]) -> list[Notice]:
     for one in tested:
         row = _scores_on(fullest, one)
         if 2 * (~np.isnan(row)).sum() < measured.scores.present().sum():
-            notices.append(
-                Notice(
-                    "difficulty",
-                    (
-                        f"{one.system.name}: has under half the items of {fullest.system.name!r}, "
-                        "so it is left out of the test of leads, and its gap may be only "
-                        "difficulty"
-                    ),
-                )
+            text = (
+                f"{one.system.name}: has under half the items of {fullest.system.name!r}, "
+                "so it is left out of the test of leads, and its gap may be only difficulty"
             )
+            notices.append(Notice("difficulty", text))
         else:
             kept.append(one)
             rows.append(row)
     scores = np.array(rows)
     shared = np.asarray(~np.isnan(scores).any(axis=0))
     public, clusters = np.array(list(fullest.sides.values()))[shared], measured.clusters(shared)
-    if not (leads := excess_leads(scores[:, shared], public, clusters) if kept[1:] else None):
-        return [
-            *notices,
-            Notice(
-                "difficulty",
-                (
-                    "the systems share too few public and fresh items to test their leads, so "
-                    "difficulty cannot be ruled out"
-                ),
-            ),
-        ]
+    leads = excess_leads(scores[:, shared], public, clusters) if len(kept) > 1 else None
+    if not leads:
+        text = (
+            "the systems share too few public and fresh items to test their leads, so difficulty "
+            "cannot be ruled out"
+        )
+        return [*notices, Notice("difficulty", text)]
     for (system, evidence, _), lead in zip(kept, leads, strict=True):
         evidence.lead = stretched(lead.excess.estimate(), system.scale)
         evidence.p_value, evidence.suspect = lead.p_value, lead.suspect
     if (most := max(len(one.sides) for one in kept)) > shared.sum():
-        notices.append(
-            Notice(
-                "unpaired-items",
-                (
-                    f"leads are tested on the {shared.sum():,} of {most:,} items that all systems "
-                    "have"
-                ),
-            )
-        )
+        text = f"leads are tested on the {shared.sum():,} of {most:,} items that all systems have"
+        notices.append(Notice("unpaired-items", text))
     return notices
 
 

@@ -128,13 +128,10 @@ def _cells(
             file.readline()
         first, seen = 1 + declared, 0
         while block := file.read(_CHARACTERS_A_BATCH) + file.readline():
-            if (
-                width
-                and seen > HEADER_DEPTH
-                and not padded
-                and (plain := _split(block, delimiter, width))
-            ):
-                yield _Lines(range(first, first := first + len(plain[0])), [], plain)
+            is_in_the_body = seen > HEADER_DEPTH and not padded
+            if width and is_in_the_body and (plain := _split(block, delimiter, width)):
+                yield _Lines(range(first, first + len(plain[0])), [], plain)
+                first += len(plain[0])
                 continue
             lines = io.StringIO(block, newline="").readlines()
             reader = csv.reader(
@@ -152,16 +149,16 @@ def _cells(
                     if reader.line_num >= len(lines):
                         break
             except csv.Error as error:
-                cause = (
-                    f"a cell is longer than {limits.ROW_SIZE // limits.MEGABYTE} MB, which is the "
-                    "limit"
-                    if "limit" in str(error)
-                    else "a quote is not closed, or text follows it; is the file cut short?"
-                )
-                raise InputError(f"{text.path}, row {starts[-1]}: {cause}") from None
+                raise InputError(f"{text.path}, row {starts[-1]}: {_cause_of(error)}") from None
             first = starts.pop()
             yield (tidy := _tidied(starts, rows))
             seen += len(tidy.rows)
+
+
+def _cause_of(error: csv.Error) -> str:
+    if "limit" in str(error):
+        return f"a cell is longer than {limits.ROW_SIZE // limits.MEGABYTE} MB, which is the limit"
+    return "a quote is not closed, or text follows it; is the file cut short?"
 
 
 def _split(block: str, delimiter: str, width: int) -> list[list[str]] | None:

@@ -35,13 +35,16 @@ def parse_json(text: str | bytes, name: object, line: int | None = None) -> Any:
             f"{name}, row {line or error.lineno}: is not valid JSON, or is cut short ({cause})"
         ) from None
     except ValueError:
-        raise InputError(f"{name}{f', row {line}' if line else ''}: is not valid JSON") from None
+        raise InputError(f"{_place(name, line)}: is not valid JSON") from None
     except RecursionError:
         pass
     raise InputError(
-        f"{name}{f', row {line}' if line else ''}: is nested more than {limits.NESTING} deep, "
-        "which is the limit"
+        f"{_place(name, line)}: is nested more than {limits.NESTING} deep, which is the limit"
     )
+
+
+def _place(name: object, line: int | None) -> str:
+    return f"{name}, row {line}" if line else str(name)
 
 
 def _too_deep(value: Any) -> bool:

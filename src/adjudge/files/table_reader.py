@@ -164,8 +164,7 @@ class Table:
 
     def column(self, named: str) -> str:
         """The column that the user means by `named`. A dotted path is added as a column."""
-        spelt = {folded(name): name for name in self.columns}
-        if found := spelt.get(folded(named)):
+        if found := first_named([named], self.columns):
             return found
         part = _path_in(named, lambda column: self._renamed.get(folded(column)))
         if part is None:
@@ -190,6 +189,12 @@ class Table:
 def folded(name: Hashable) -> str:
     """A column's name without regard to letter case, spaces, hyphens and underscores."""
     return re.sub(r"[\s_\-\ufeff\u200b]+", "", str(name).casefold())
+
+
+def first_named(usual: Iterable[str], columns: Iterable[str]) -> str | None:
+    """The one of `columns` that has the earliest of the `usual` names, however it is spelt."""
+    by_name = {folded(column): column for column in columns}
+    return next(filter(None, map(by_name.get, map(folded, usual))), None)
 
 
 def read_table(
@@ -319,7 +324,9 @@ def _assign(
         return column if column in alike else next(iter(alike), None)
 
     def part(named: str) -> _Part:
-        if found := _Part(column) if (column := find(named)) else _path_in(named, find):
+        if column := find(named):
+            return _Part(column)
+        if found := _path_in(named, find):
             return found
         raise InputError(f"{name}: {unknown('column', named, present)}")
 

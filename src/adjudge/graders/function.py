@@ -18,7 +18,8 @@ from adjudge.graders.extraction.reasoning import visible_text
 from adjudge.graders.grader import Grader
 from adjudge.graders.no_answer import UNFINISHED
 
-_OFFERED = ("response", "target", "item", "attempt", "state", "context", "metadata")
+_OF_THE_ATTEMPT = ("state", "context", "metadata")
+_OFFERED = ("response", "target", "item", "attempt", *_OF_THE_ATTEMPT)
 _Parameter = inspect.Parameter
 
 
@@ -59,16 +60,8 @@ class FunctionGrader(Grader):
             return UNFINISHED
         if response != attempt.response:
             response = response.lstrip("\n")
-        values = (
-            response,
-            item.target,
-            item,
-            attempt,
-            attempt.state,
-            attempt.context,
-            attempt.metadata,
-        )
-        offered = dict(zip(_OFFERED, values, strict=True))
+        offered = {"response": response, "target": item.target, "item": item, "attempt": attempt}
+        offered |= {name: getattr(attempt, name) for name in _OF_THE_ATTEMPT}
         args = [offered[name] for name in self._positional]
         kwargs = {parameter: offered[name] for parameter, name in self._named.items()}
         try:
@@ -154,11 +147,12 @@ def _wanted(function: Callable[..., Any], name: str) -> tuple[list[str], dict[st
             continue
         if parameter.kind in (_Parameter.VAR_POSITIONAL, _Parameter.VAR_KEYWORD):
             continue
-        # One of the last two with a default is the function's own.
-        is_own = parameter.name in _OFFERED[-2:] and parameter.default is not _Parameter.empty
+        has_default = parameter.default is not _Parameter.empty
+        # With a default, a parameter of one of these names is the function's own.
+        is_own = has_default and parameter.name in ("context", "metadata")
         if parameter.name in _OFFERED and not is_own:
             offer = parameter.name
-        elif parameter.default is not _Parameter.empty:
+        elif has_default:
             continue
         elif spare and parameter.kind is not _Parameter.KEYWORD_ONLY:
             offer = spare.pop(0)

@@ -77,7 +77,9 @@ class MathGrader(Grader):
             return unanswered(found, guess)
         answer = _written(found)
         if labelled := _WITH_ITS_LETTER.fullmatch(answer.latex):
-            answer = _written(labelled[1 if target.words and len(target.words) == 1 else 2])
+            letter, value = labelled.groups()
+            wants_the_letter = target.words and len(target.words) == 1
+            answer = _written(letter if wants_the_letter else value)
         if not answer.latex:
             return unanswered(NoAnswer.ABSENT)
         grade = await self._compare(answer, target)

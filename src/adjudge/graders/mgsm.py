@@ -1,12 +1,12 @@
 """The `number` grader for MGSM, which reads a number as the item's language writes it."""
 
 import re
-from functools import cache
 
 from msgspec import structs
 
 from adjudge.core.attempts import Attempt, Grade
 from adjudge.core.items import Item
+from adjudge.graders.extraction.foreign_numbers import has_decimal_comma
 from adjudge.graders.extraction.spelling import standard_script
 from adjudge.graders.number import NumberGrader
 
@@ -34,7 +34,7 @@ class MgsmGrader(NumberGrader):
 def _as_in_english(text: str, language: str) -> str:
     # Every answer is whole, so a comma before just three digits is left to group them.
     text = _MYRIADS.sub(_in_digits, standard_script(_ANSWER.sub(" Answer:", text)))
-    if not _has_decimal_comma(language):
+    if not has_decimal_comma(language):
         return text
     for english, words in _SCALE_WORDS.items():
         text = words.sub(f" {english}", text)
@@ -45,10 +45,3 @@ def _in_digits(found: re.Match[str]) -> str:
     """5万7500 and 5万7千500 are 57500."""
     myriads, thousands, rest = (int(part.replace(",", "")) for part in found.groups("0"))
     return str(myriads * 10_000 + thousands * 1000 + rest)
-
-
-@cache
-def _has_decimal_comma(language: str) -> bool:
-    from babel.numbers import get_decimal_symbol
-
-    return get_decimal_symbol(language) == ","

@@ -113,7 +113,9 @@ class RegexGrader(_TextGrader):
         except TimeoutError:
             note = f"the pattern was still backtracking after {_MATCH_SECONDS:g} s"
             return Grade(None, "error", category="timeout", note=note), None
-        return Grade(1.0, answer=found[0]) if found else Grade(0.0, answer=said), None
+        if found is None:
+            return Grade(0.0, answer=said), None
+        return Grade(1.0, answer=found[0]), None
 
 
 async def _match_in(said: str, pattern: "regex.Pattern[str]") -> "regex.Match[str] | None":
@@ -122,7 +124,8 @@ async def _match_in(said: str, pattern: "regex.Pattern[str]") -> "regex.Match[st
     if as_written and _WRAPPER_SIGNS.search(as_written[0]):
         return as_written
     for text in dict.fromkeys((_decoded(said), _unwrapped(said))):
-        if found := as_written if text == said else await _search(pattern, text):
+        found = as_written if text == said else await _search(pattern, text)
+        if found:
             return found
     return None
 

@@ -12,7 +12,7 @@ from msgspec import structs
 from adjudge.core.attempts import Attempt
 from adjudge.core.errors import InputError, some
 from adjudge.core.items import Item, question_hash
-from adjudge.core.notices import Notice
+from adjudge.core.notices import Notice, distinct
 from adjudge.core.results import Results
 from adjudge.core.text import count
 from adjudge.files.nested_cells import unpacked
@@ -93,14 +93,14 @@ def load_answers(
         why = ", only totals" if any(log.totals for log in found.logs) else ""
         raise InputError(f"{path or IN_MEMORY}: holds no answers{why}")
     notices += [notice.about(str(path or IN_MEMORY)) for notice in _matching_notices(matcher)]
-    distinct = distinct_names([(name, None, parts[place][0]) for place, name in systems])
-    name_of = dict(zip(systems, distinct, strict=True))
+    unique = distinct_names([(name, None, parts[place][0]) for place, name in systems])
+    name_of = dict(zip(systems, unique, strict=True))
     renamed = (
         structs.replace(attempt, system=name_of[place, attempt.system])
         for place, (_, attempts) in enumerate(parts)
         for attempt in attempts()
     )
-    return Answers(renamed, list(dict.fromkeys(notices)))
+    return Answers(renamed, distinct(notices))
 
 
 def _matching_notices(matcher: Matcher) -> Iterator[Notice]:
@@ -108,11 +108,11 @@ def _matching_notices(matcher: Matcher) -> Iterator[Notice]:
         text = "its ids are not the suite's; items were matched by question"
         yield Notice("matched-by-question", text)
     if left_out := sorted(matcher.left_out, key=lambda name: (len(name), name)):
-        yield Notice(
-            "dropped-items",
+        text = (
             f"left out its answers to {count(len(left_out), 'item')} that the benchmark has since "
-            f"dropped ({some(left_out, 30)}), so the score is over the current items only",
+            f"dropped ({some(left_out, 30)}), so the score is over the current items only"
         )
+        yield Notice("dropped-items", text)
 
 
 def _fields_of(item: Item) -> list[str]:
@@ -128,7 +128,8 @@ def _short_of_rows(table: AnswerTable, items: int) -> list[Notice]:
         return []
     text = (
         f"{table.table.name}: its {count(fewest, 'row')} were taken to answer the first of the "
-        f"suite's {items:,} items, in order; after a missing row, each would meet the wrong target"
+        f"suite's {items:,} items, in order; if a row is missing, each one after it is graded "
+        "against the wrong target"
     )
     return [Notice("matched-by-position", text)]
 
@@ -141,7 +142,7 @@ def _check_run(run: Path, suite_items: Sequence[Item]) -> None:
         if other := [
             i for i, info in system.items.items() if info.question_hash not in (None, asked[i])
         ]:
-            raise InputError(f"{run}: asked other questions than the suite's as {some(other)}")
+            raise InputError(f"{run}: its items {some(other)} ask other questions than the suite's")
 
 
 class _Trials:

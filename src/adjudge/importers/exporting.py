@@ -96,19 +96,16 @@ def _filled(**cells: Any) -> dict[str, Any]:
 def export_losses(results: Results) -> Iterator[Notice]:
     for system in results.systems:
         if (judge := system.judge) and judge.corrected:
-            yield (
-                Notice(
-                    "uncorrected-export",
-                    (
-                        f"{system.name}: the table has the judge's own scores, without the "
-                        "correction by human labels; give a gate the run itself"
-                    ),
-                )
+            text = (
+                f"{system.name}: the table has the judge's own scores, without the "
+                "correction by human labels; give a gate the run itself"
             )
+            yield Notice("uncorrected-export", text)
 
 
 def _about_system(system: SystemResults) -> dict[str, Any]:
     judge = system.judge
+    axis_judges = msgspec.json.encode(system.axis_judges).decode()
     is_named = system.scorer in CLASS_SCORERS or system.outcomes.axes
     return {
         "suite": system.suite,
@@ -119,9 +116,7 @@ def _about_system(system: SystemResults) -> dict[str, Any]:
         "judged_as": judge and judge.kind,
         "judge_names": judge and as_text(judge.judges),
         "judge_standing": judge and judge.standing,
-        "axis_judges": msgspec.json.encode(system.axis_judges).decode()
-        if system.axis_judges
-        else None,
+        "axis_judges": axis_judges if system.axis_judges else None,
         "main_score_name": system.scorer if is_named else None,
     }
 
@@ -149,12 +144,7 @@ def _about_outcome(system: SystemResults, outcome: Outcome) -> dict[str, Any]:
         extracted=outcome.answer,
         outcome_category=outcome.category,
         answer_reading=None if outcome.reading == "marked" else outcome.reading,
-        **{
-            usual.AXIS_PREFIX + axis: usual.DOES_NOT_APPLY
-            if score is None
-            else _on_scale(system, score)
-            for axis, score in axes.items()
-        },
+        **{usual.AXIS_PREFIX + axis: _axis_cell(system, score) for axis, score in axes.items()},
         input_tokens=outcome.input_tokens or None,
         output_tokens=outcome.output_tokens or None,
         cost=outcome.cost,
@@ -162,9 +152,14 @@ def _about_outcome(system: SystemResults, outcome: Outcome) -> dict[str, Any]:
     )
 
 
+def _axis_cell(system: SystemResults, score: float | None) -> float | str | None:
+    return usual.DOES_NOT_APPLY if score is None else _on_scale(system, score)
+
+
 def _on_scale(system: SystemResults, share: float | None) -> float | None:
     if share is None or system.scale is None:
         return share
     exact = system.scale.from_unit(share)
     # 7, not 6.999999999999999, wherever both read back the same.
-    return tidy if system.scale.to_unit(tidy := round(exact, 10)) == share else exact
+    rounded = round(exact, 10)
+    return rounded if system.scale.to_unit(rounded) == share else exact

@@ -95,15 +95,15 @@ def as_turn(message: Message) -> dict[str, Any]:
 
 
 def _notices(items: list[Item]) -> Iterator[Notice]:
-    yield Notice(
-        "chosen-failures",
+    text = (
         "these items were chosen for failing, so some will pass by chance when asked again; use "
-        "them to find and fix faults, and the whole suite to measure",
+        "them to find and fix faults, and the whole suite to measure"
     )
+    yield Notice("chosen-failures", text)
     if lossy := [item for item in items if item.extra.keys() - _EXTRA]:
         lost = sorted({name for item in lossy for name in item.extra}.difference(_EXTRA))
-        yield Notice(
-            "lost-fields",
+        text = (
             f"a table cannot hold the {some(lost)} of {count(len(lossy), 'item')}, so the suite's "
-            "own grader may not work on them",
+            "own grader may not work on them"
         )
+        yield Notice("lost-fields", text)

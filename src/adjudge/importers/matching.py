@@ -95,9 +95,8 @@ class Matcher:
             raise LookupError(
                 f"item {given!r} asks {shown}, but the suite's asks {one_line(by_id.input, 60)!r}"
             )
-        raise LookupError(
-            f"the suite has no item {f'{given!r}, ' if given else ''}that asks {shown}"
-        )
+        which = f"{given!r}, nor any " if given else ""
+        raise LookupError(f"the suite has no item {which}that asks {shown}")
 
     def at(self, place: int) -> str:
         """The id of the item at this place in the suite, counted from 0."""

@@ -134,15 +134,8 @@ def _search(folder: Path) -> Found:
     _join_tasks(found.logs)
     if found.tables and (found.runs or found.logs):
         names = some(Path(str(path)).name for path in found.tables)
-        found.notices.append(
-            Notice(
-                "files-left-out",
-                (
-                    f"{folder}: left out {count(len(found.tables), 'file')} in no tool's format: "
-                    f"{names}"
-                ),
-            )
-        )
+        text = f"{folder}: left out {count(len(found.tables), 'file')} in no tool's format: {names}"
+        found.notices.append(Notice("files-left-out", text))
         found.tables = []
     if not (found.runs or found.logs or found.tables):
         why = f"; {found.notices[0].text}" if found.notices else ""

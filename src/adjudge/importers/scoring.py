@@ -75,23 +75,14 @@ class Scoring:
                 )
             if len(scorers) > 1:
                 raise InputError(f"{source}: {unknown('scorer', self.scorer, scorers)}")
-            self.notices.append(
-                Notice(
-                    "scorer",
-                    (
-                        f"{source}: has no scorer {self.scorer!r}, so its only one is used: "
-                        f"{scorers[0]!r}"
-                    ),
-                )
+            text = (
+                f"{source}: has no scorer {self.scorer!r}, so its only one is used: {scorers[0]!r}"
             )
+            self.notices.append(Notice("scorer", text))
         elif len(scorers) > 1:
-            self.notices.append(
-                Notice(
-                    "scorer",
-                    (f"{source}: scored by {scorers[0]!r}; pick another with {option('scorer')}: ")
-                    + some(map(repr, scorers[1:]), 8),
-                )
-            )
+            others = some(map(repr, scorers[1:]), 8)
+            text = f"scored by {scorers[0]!r}; pick another with {option('scorer')}: {others}"
+            self.notices.append(Notice("scorer", text).about(source))
         return scorers[0]
 
     def mark(self, system: SystemResults) -> None:

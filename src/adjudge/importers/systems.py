@@ -7,7 +7,6 @@ from functools import cache
 from pathlib import Path
 
 from adjudge.core.notices import Notice
-from adjudge.core.suite_parts import join_suites as join_suites
 from adjudge.files.table_reader import folded
 from adjudge.importers.logs.log import name_from
 

@@ -14,7 +14,7 @@ from adjudge.core.text import one_line
 from adjudge.providers.builtin.anthropic import AnthropicProvider
 from adjudge.providers.connection import Response
 from adjudge.providers.http import HTTPProvider
-from adjudge.providers.http_errors import consequence, read_error
+from adjudge.providers.http_errors import exception_for, read_error
 from adjudge.providers.json_replies import decode
 from adjudge.providers.openai_base import OpenAIBase
 from adjudge.providers.provider import Provider, TransientError
@@ -113,12 +113,12 @@ class BatchAPI(ABC):
         status, content, headers = await provider.connection.send(url, data)
         if 200 <= status < 300:
             return content
-        fault = read_error(status, content, headers)
+        failure = read_error(status, content, headers)
         if status in (404, 405, 501):
-            raise NotFound(f"HTTP {status}: {fault.message}")
-        if "token_limit_exceeded" in fault.evidence or (status == 413 and data is not None):
-            raise QueueFull(fault.message)
-        error = consequence(fault, provider.model.label, provider.endpoint)
+            raise NotFound(f"HTTP {status}: {failure.message}")
+        if "token_limit_exceeded" in failure.whole_text or (status == 413 and data is not None):
+            raise QueueFull(failure.message)
+        error = exception_for(failure, provider.model.label, provider.endpoint)
         if isinstance(error, AttemptFailed):
             raise InputError(f"{provider.model.label}: the batch API refuses the request ({error})")
         raise error

@@ -80,7 +80,7 @@ def with_key(endpoint: Endpoint, model: Model) -> Endpoint:
         local = "" if model.base_url or model.api_key_env else f", or give {option('base_url')}"
         raise InputError(f"{model.label}: set the environment variable {named}{local}")
     if not (key.isascii() and key.isprintable()):
-        raise InputError(f"{model.label}: {key_name} holds characters that no key has")
+        raise InputError(f"{model.label}: the API key in {key_name} has invalid characters")
     return replace(endpoint, key_name=key_name, key=key) if key else endpoint
 
 
@@ -89,14 +89,14 @@ def own_headers(model: Model) -> dict[str, str]:
 
     def value_of(variable: re.Match[str]) -> str:
         if not (value := _variable(variable[1])):
-            raise InputError(f"{model.label}: set {variable[1]}, which one of its headers names")
+            raise InputError(f"{model.label}: its headers use {variable[1]}, which is not set")
         return value
 
     headers = {name: _VARIABLE.sub(value_of, text).strip() for name, text in model.headers.items()}
     for name, text in headers.items():
         # Neither is printed, since a key may have been typed in either.
         if not (_HEADER_NAME.fullmatch(name) and text.isprintable()):
-            raise InputError(f"{model.label}: one of its headers holds characters that none may")
+            raise InputError(f"{model.label}: one of its headers has invalid characters")
     return headers
 
 

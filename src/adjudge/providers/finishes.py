@@ -1,5 +1,6 @@
 """Says what a server's reason for ending a reply means. An unknown one is never a score."""
 
+from adjudge.core.attempts import Status
 from adjudge.core.errors import AttemptFailed
 from adjudge.core.messages import Finish, Reply
 from adjudge.core.text import one_line
@@ -18,6 +19,7 @@ _BROKEN_OFF = {
     *("error", "network_error", "abort", "aborted", "cancelled", "canceled", "timeout"),
     *("insufficient_system_resource", "failed", "queued", "in_progress"),
 }
+_STATUSES: dict[Finish, Status] = {"stop": "ok", "length": "truncated", "refusal": "refused"}
 
 
 def finish_of(reason: str | None, reply: Reply) -> Finish:
@@ -28,8 +30,7 @@ def finish_of(reason: str | None, reply: Reply) -> Finish:
         if not (reply.text.strip() or reply.tool_calls):
             raise TransientError("the reply is empty, and gives no reason for ending")
         return "stop"
-    # Gemini adds a detail, as in "content_filter: RECITATION".
-    word = reason.partition(":")[0].strip().lower()
+    word = _word_of(reason)
     if word in _FINISHES:
         return _FINISHES[word]
     said = one_line(reason, 60)
@@ -38,3 +39,16 @@ def finish_of(reason: str | None, reply: Reply) -> Finish:
     raise AttemptFailed(
         f"the reply may not be whole: it ended for the unknown reason {said!r}", response=reply.text
     )
+
+
+def status_of(reason: str | None, unknown: Status = "ok") -> Status:
+    """For a reply that another tool saved. Such tools have reasons of their own, too."""
+    word = _word_of(str(reason or "stop"))
+    if word in _FINISHES:
+        return _STATUSES[_FINISHES[word]]
+    return "error" if word in _BROKEN_OFF else unknown
+
+
+def _word_of(reason: str) -> str:
+    # Gemini adds a detail, as in "content_filter: RECITATION".
+    return reason.partition(":")[0].strip().lower()

@@ -15,9 +15,10 @@ import msgspec
 from msgspec import structs
 
 from adjudge.core.concurrency import NOT_FAILURES, call
+from adjudge.core.documents import as_documents
 from adjudge.core.errors import AttemptFailed, InputError, cause_of
 from adjudge.core.fingerprints import source_hashes
-from adjudge.core.messages import Document, Finish, Reply, Usage
+from adjudge.core.messages import Finish, Reply, Usage
 from adjudge.core.models import Model
 from adjudge.core.references import module_of
 from adjudge.core.requests import Request
@@ -32,15 +33,10 @@ _ANSWERS = ("content", "tool_calls", "refusal")
 _DEFAULT_TIMEOUT = 3600.0
 
 
-class _Retrieved(msgspec.Struct):
-    text: str = ""
-    id: str | int | None = None
-
-
 class _Returned(WireMessage):
     finish: Finish = "stop"
     usage: Any = None
-    context: list[str | _Retrieved] | None = None
+    context: list[str | dict[str, Any]] | None = None
     metadata: dict[str, Any] | None = None
 
 
@@ -136,8 +132,8 @@ class FunctionProvider(Provider):
             return [wire_tool(tool) for tool in request.tools]
         if name == "item" and self._first_is_item:
             return _PromptOfItem(request)
-        values = {"seed": request.seed, "temperature": self.temperature, "item": request.item}
-        return values.get(name, self.model.max_tokens)
+        settings = {"temperature": self.temperature, "max_tokens": self.model.max_tokens}
+        return {"seed": request.seed, "item": request.item, **settings}[name]
 
 
 def _as_reply(returned: object) -> Reply:
@@ -195,7 +191,7 @@ def _from_message(returned: Mapping[Any, Any]) -> Reply:
         raise _unreadable(f"a message that cannot be read ({error})") from None
     return structs.replace(
         to_reply(message, message.finish, _as_usage(message.usage), None),
-        context=tuple(map(_as_document, message.context or ())),
+        context=as_documents(message.context),
         metadata=msgspec.to_builtins(message.metadata or {}, str_keys=True, enc_hook=repr),
     )
 
@@ -230,9 +226,3 @@ def _as_usage(given: object) -> Usage:
 def _unreadable(what: str) -> AttemptFailed:
     note = f"the function returned {what}; it should return text, JSON-like values or a message"
     return AttemptFailed(note, "exception")
-
-
-def _as_document(found: str | _Retrieved) -> Document:
-    if isinstance(found, str):
-        return Document(found)
-    return Document(found.text, None if found.id is None else str(found.id))

@@ -15,15 +15,13 @@ from adjudge.core.models import Model
 from adjudge.core.requests import Request
 from adjudge.providers.connection import Connection, Response
 from adjudge.providers.endpoints import Endpoint, header_settings, own_headers, with_key
-from adjudge.providers.http_errors import GATEWAY_TIMEOUTS, ErrorResponse, consequence, read_error
-from adjudge.providers.json_replies import ErrorInBody, decode
+from adjudge.providers.http_errors import GATEWAY_TIMEOUTS, ErrorResponse, exception_for, read_error
+from adjudge.providers.json_replies import ErrorInBody
 from adjudge.providers.likelihood import no_log_probabilities
 from adjudge.providers.provider import Provider, TransientError
 from adjudge.providers.rate_limits import read_allowances
 from adjudge.providers.streams import events_in, is_stream
 from adjudge.providers.usage import seems_shortened
-
-__all__ = ["ErrorInBody", "HTTPProvider", "decode"]
 
 # A reasoning model can think for many minutes, after waiting in a local server's queue.
 _DEFAULT_TIMEOUT = 3600.0
@@ -112,32 +110,33 @@ class HTTPProvider(Provider):
                 return self._checked(self.read(content, request), request)
             except ErrorInBody:
                 pass
-        fault = read_error(response.status, content, response.headers)
-        if reply := fault.as_reply(request):
+        failure = read_error(response.status, content, response.headers)
+        if reply := failure.as_reply(request):
             return reply
-        if request.continuations and fault.refuses_log_probabilities():
-            cause = f"the server refuses the request for them ({fault.message})"
+        if request.continuations and failure.refuses_log_probabilities():
+            cause = f"the server refuses the request for them ({failure.message})"
             raise no_log_probabilities(self.model.label, cause)
-        if self.amends(fault, sent):
+        if self.adapts_to(failure, sent):
             return None
-        raise consequence(fault, self.model.label, self.endpoint)
+        raise exception_for(failure, self.model.label, self.endpoint)
 
-    def amends(self, fault: ErrorResponse, sent: dict[str, Any]) -> bool:
+    def adapts_to(self, failure: ErrorResponse, sent: dict[str, Any]) -> bool:
         """Whether later requests will do without something of ours that the server refused."""
-        if fault.status not in (400, 422) or not _UNWANTED.search(fault.evidence):
+        if failure.status not in (400, 422) or not _UNWANTED.search(failure.whole_text):
             return False
-        named = [field for field in sent if re.search(rf"\b{re.escape(field)}\b", fault.evidence)]
+        named = [
+            field for field in sent if re.search(rf"\b{re.escape(field)}\b", failure.whole_text)
+        ]
         for field in self.optional_fields():
             if field in named and field not in self.model.extra:
                 self._drop(field)
                 return True
-        if field := next(
-            (name for name in ("temperature", "top_p", "stream") if name in named), ""
-        ):
-            raise InputError(
-                f"{self.model.label}: the server refuses {field}, so do not set it "
-                f"({fault.message})"
-            )
+        for field in ("temperature", "top_p", "stream"):
+            if field in named:
+                raise InputError(
+                    f"{self.model.label}: the server refuses {field}, so do not set it "
+                    f"({failure.message})"
+                )
         return False
 
     def _drop(self, field: str) -> None:
@@ -162,8 +161,8 @@ class HTTPProvider(Provider):
         started = time.monotonic()
         try:
             response = await self.connection.send(self._url, msgspec.json.encode(sent))
-        except TransientError as fault:
-            if fault.kind != "unreachable" and time.monotonic() - started > _LONG_SILENCE:
+        except TransientError as failure:
+            if failure.kind != "unreachable" and time.monotonic() - started > _LONG_SILENCE:
                 self._note_a_lost_call()
             raise
         if response.status in GATEWAY_TIMEOUTS:

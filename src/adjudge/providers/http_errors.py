@@ -78,7 +78,7 @@ _LONGEST_WAIT = 120.0
 class ErrorResponse:
     status: int
     message: str
-    evidence: str  # The whole error in lower case: its type and code as well as its message.
+    whole_text: str  # The whole error in lower case: its type and code as well as its message.
     headers: Mapping[str, str]
     generated: str = ""  # What the model wrote, where the server could not parse it.
 
@@ -86,25 +86,25 @@ class ErrorResponse:
         """The reply, if this is the system's own doing and so has a score."""
         if self.status in (400, 403) and self._blocks_the_prompt():
             return Reply(self.message, "refusal")
-        if self.status == 400 and _OUT_OF_TOKENS in self.evidence:
+        if self.status == 400 and _OUT_OF_TOKENS in self.whole_text:
             return Reply("", "length")
-        if self.status == 400 and _MALFORMED_OUTPUT.search(self.evidence):
+        if self.status == 400 and _MALFORMED_OUTPUT.search(self.whole_text):
             # Like any bad call, it goes back to the model.
             call = ToolCall(f"call{len(request.messages):05}", "", self.generated)
             return Reply("", tool_calls=(call,) if request.tools else ())
         return None
 
     def refuses_log_probabilities(self) -> bool:
-        return self.status in (400, 403, 422, 501) and "logprobs" in self.evidence
+        return self.status in (400, 403, 422, 501) and "logprobs" in self.whole_text
 
     def asks_for_responses(self) -> bool:
-        return self.status in (400, 404) and _NEEDS_RESPONSES.search(self.evidence) is not None
+        return self.status in (400, 404) and _NEEDS_RESPONSES.search(self.whole_text) is not None
 
     def _blocks_the_prompt(self) -> bool:
         said = self.message.lower()
         if _SUSPENDED.search(said) or _MISCONFIGURED.search(said):
             return False
-        return _BLOCKED.search(self.evidence) is not None
+        return _BLOCKED.search(self.whole_text) is not None
 
 
 def read_error(status: int, body: bytes, headers: Mapping[str, str]) -> ErrorResponse:
@@ -139,53 +139,53 @@ def _status_within(error: dict[str, Any]) -> int:
     return 500
 
 
-def consequence(fault: ErrorResponse, label: str, endpoint: Endpoint) -> Exception:
-    status, evidence = fault.status, fault.evidence
-    said = f"HTTP {status}: {fault.message}"
-    if status == 402 or _OUT_OF_MONEY.search(evidence):
+def exception_for(failure: ErrorResponse, label: str, endpoint: Endpoint) -> Exception:
+    status, whole_text = failure.status, failure.whole_text
+    said = f"HTTP {status}: {failure.message}"
+    if status == 402 or _OUT_OF_MONEY.search(whole_text):
         return Incomplete(f"{label}: the account is out of credit or quota ({said})")
-    if status in (400, 401, 403) and _SUSPENDED.search(fault.message.lower()):
+    if status in (400, 401, 403) and _SUSPENDED.search(failure.message.lower()):
         return InputError(f"{label}: the account or its API key may not be used ({said})")
-    if status in (401, 403) or _BAD_KEY.search(evidence):
+    if status in (401, 403) or _BAD_KEY.search(whole_text):
         if endpoint.key_name:
             return InputError(f"{label}: the key in {endpoint.key_name} was refused ({said})")
         return InputError(
-            f"{label}: {endpoint.url} wants a key, and none is meant for it; name the environment "
-            f"variable that holds it with {setting('api_key_env', 'NAME')} ({said})"
+            f"{label}: {endpoint.url} wants a key, and no API key was sent; name the "
+            f"environment variable that holds it with {setting('api_key_env', 'NAME')} ({said})"
         )
-    if status == 404 or (status in (400, 422) and _NO_SUCH_MODEL.search(evidence)):
+    if status == 404 or (status in (400, 422) and _NO_SUCH_MODEL.search(whole_text)):
         return InputError(f"{label}: {endpoint.url} has no such model or path ({said})")
     if 300 <= status < 400:
         return InputError(
             f"{label}: {endpoint.url} redirects elsewhere (HTTP {status}); give the final URL, "
             "since keys and prompts are not forwarded"
         )
-    if status in (413, 429) and "too large" in evidence and _BY_THE_MINUTE.search(evidence):
-        return TransientError(said, "oversized", min(_retry_after(fault.headers) or 1.0, 60.0))
-    if status != 429 and (too_large := _too_large(fault, label, said)):
+    if status in (413, 429) and "too large" in whole_text and _BY_THE_MINUTE.search(whole_text):
+        return TransientError(said, "oversized", min(_retry_after(failure.headers) or 1.0, 60.0))
+    if status != 429 and (too_large := _too_large(failure, label, said)):
         return too_large
 
-    passing = status in (408, 409, 429) or (status >= 500 and status != 501)
-    told = fault.headers.get("x-should-retry")
-    if not (told == "true" or (passing and told != "false")):
+    is_transient = status in (408, 409, 429) or (status >= 500 and status != 501)
+    told = failure.headers.get("x-should-retry")
+    if not (told == "true" or (is_transient and told != "false")):
         return AttemptFailed(said)
-    wait = _retry_after(fault.headers)
+    wait = _retry_after(failure.headers)
     if wait is not None and wait > _LONGEST_WAIT:
         return Incomplete(f"{label}: the server asks for a wait of {wait:,.0f} s ({said})")
     return TransientError(said, _KINDS.get(status, "server"), wait)
 
 
-def _too_large(fault: ErrorResponse, label: str, said: str) -> Exception | None:
+def _too_large(failure: ErrorResponse, label: str, said: str) -> Exception | None:
     """The prompt and max_tokens share the window, and either may be to blame."""
     share = 0.0
-    window, asked = _WINDOW.search(fault.evidence), _OUTPUT_ASKED.search(fault.evidence)
+    window, asked = _WINDOW.search(failure.whole_text), _OUTPUT_ASKED.search(failure.whole_text)
     if window and asked:
         share = int(asked[1] or asked[2]) / max(1, int(window[1]))
-    if share >= 0.9 or _LIMIT_TOO_HIGH.search(fault.evidence):
+    if share >= 0.9 or _LIMIT_TOO_HIGH.search(failure.whole_text):
         return InputError(f"{label}: max_tokens is above the server's limit ({said})")
     if share > 0.5:
         return AttemptFailed(f"max_tokens leaves too little room for the prompt ({said})")
-    if fault.status == 413 or _TOO_LONG.search(fault.evidence):
+    if failure.status == 413 or _TOO_LONG.search(failure.whole_text):
         return AttemptFailed(f"the prompt is past the context window ({said})", "too_long")
     return None
 

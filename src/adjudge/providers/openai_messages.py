@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Struct, field
 
 from adjudge.core.messages import Finish, Message, Reply, Tool, ToolCall, Usage
-from adjudge.providers.usage import believable
+from adjudge.providers.usage import plausible_usage
 
 # The parts of a message and of a tool call that are rebuilt, or that only a reply may have.
 _REBUILT = ("role", "content", "tool_calls", "refusal", "annotations")
@@ -71,7 +71,7 @@ def to_reply(message: WireMessage, finish: Finish, usage: Usage, served_by: str 
         "refusal" if message.refusal else finish,
         reasoning or message.reasoning_content or "",
         calls,
-        believable(usage),
+        plausible_usage(usage),
         served_by,
         {"reasoning_details": details} if calls and details else None,
     )

@@ -12,7 +12,7 @@ _PLAIN = {"prompt_tokens", "completion_tokens", "total_tokens"}
 _WINDOWS = {2**power - free for power in range(11, 18) for free in (0, 1)}
 
 
-def believable(usage: Usage) -> Usage:
+def plausible_usage(usage: Usage) -> Usage:
     """`usage` without the figures that no call could have, which then count as not reported."""
     tokens = usage.input_tokens, usage.output_tokens
     sound = all(0 <= number <= _MOST_TOKENS for number in tokens)
@@ -36,7 +36,7 @@ def chat_usage(used: Any) -> tuple[Usage, int]:
         read = 0  # To price the input alone would make the call look cheap.
     cached = _count(used, "prompt_tokens_details", "cached_tokens")
     cached = cached or _count(used, "prompt_cache_hit_tokens")
-    usage = believable(Usage(read, written, _reported_cost(used), cached, reasoning))
+    usage = plausible_usage(Usage(read, written, _reported_cost(used), cached, reasoning))
     return usage, _count(used, "prompt_tokens_details", "cache_write_tokens")
 
 
@@ -49,7 +49,7 @@ def responses_usage(used: Any) -> tuple[Usage, int]:
         _count(used, "input_tokens_details", "cached_tokens"),
         _count(used, "output_tokens_details", "reasoning_tokens"),
     )
-    return believable(usage), _count(used, "input_tokens_details", "cache_write_tokens")
+    return plausible_usage(usage), _count(used, "input_tokens_details", "cache_write_tokens")
 
 
 def anthropic_usage(used: Any) -> tuple[Usage, int]:
@@ -63,7 +63,7 @@ def anthropic_usage(used: Any) -> tuple[Usage, int]:
         cached,
         _count(used, "output_tokens_details", "thinking_tokens"),
     )
-    return believable(usage), writes
+    return plausible_usage(usage), writes
 
 
 def seems_shortened(messages: list[Message], counted: int) -> bool:

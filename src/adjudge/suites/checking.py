@@ -59,9 +59,9 @@ def check_gradable(suite: Suite, grader: Grader, items: Iterable[Item]) -> None:
         try:
             grader.check(item)
         except InputError as error:
-            hint = (f"; if it has no key, use {option('grader', f'{grader.name}+open')}") * (
-                item.target is None
-            )
+            hint = ""
+            if item.target is None:
+                hint = f"; if it has no answer key, use {option('grader', f'{grader.name}+open')}"
             raise InputError(f"{suite.origin(item)}: {error}{hint}") from None
 
 

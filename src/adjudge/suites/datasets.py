@@ -134,7 +134,9 @@ class Dataset:
         return self.folder / name if self.folder else self._hub.path(name)
 
     def _lacks(self, split: str, config: str, named: Sequence[str]) -> InputError:
-        wanted = f"file of the {split} split" + f" of {config}" * (config != DEFAULT)
+        wanted = f"file of the {split} split"
+        if config != DEFAULT:
+            wanted += f" of {config}"
         if self.folder:
             return InputError(f"{self.folder}: holds no {' or '.join([*named[:1], wanted])}")
         if self._hub.is_offline:

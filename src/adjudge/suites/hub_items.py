@@ -6,7 +6,7 @@ from pathlib import Path
 from adjudge.core.errors import InputError, some
 from adjudge.suites.datasets import HUB_ADDRESS, Dataset, rows_in
 from adjudge.suites.suite import Suite
-from adjudge.suites.table_items import OwnItems
+from adjudge.suites.table_items import TableSuite
 
 
 def hub_items(address: str, data: Path | None, columns: Mapping[str, str] | None) -> Suite:
@@ -22,7 +22,7 @@ def hub_items(address: str, data: Path | None, columns: Mapping[str, str] | None
     split = parts["split"] or _evident_split(address, list(dataset.layout.files.get(config, ())))
     files = dataset.files(split, config)
     table = [row.values for row in rows_in(files)] if files[1:] else files[0]
-    suite = OwnItems(table, columns)
+    suite = TableSuite(table, columns)
     name = "/".join(filter(None, [parts["name"].partition("@")[0], parts["config"]]))
     suite.name = f"{name}:{split}"
     return dataset.recorded(suite)

@@ -21,7 +21,7 @@ from adjudge.suites.continuations import ContinuationSuite
 from adjudge.suites.hub_items import hub_items
 from adjudge.suites.multiple_choice import Style, in_style
 from adjudge.suites.suite import Suite
-from adjudge.suites.table_items import OwnItems
+from adjudge.suites.table_items import TableSuite
 from adjudge.suites.templates import placeholders
 
 SuiteLike = Suite | TableSource | Iterable[Item] | Callable[..., Any]
@@ -47,10 +47,9 @@ def load_suite(
         found = _look_up(wanted) if isinstance(wanted, str) else wanted
     if callable(found):
         found = _build(found, label, data, options or {}, columns)
-    elif options and (isinstance(found, OwnItems) or not isinstance(found, Suite)):
-        found = _build(
-            _styling(_as_suite(found, label, columns), columns), label, data, options, None
-        )
+    elif options and (isinstance(found, TableSuite) or not isinstance(found, Suite)):
+        styling = _styling(_as_suite(found, label, columns), columns)
+        found = _build(styling, label, data, options, None)
     elif data is not None or options:
         raise InputError(f"{label} takes no {option('options' if options else 'data')}")
     suite = _as_suite(found, label, columns)
@@ -120,9 +119,9 @@ def _build(
             raise InputError(f"{label} takes no {option(name)}")
     try:
         return build(**arguments)
+    except InputError:
+        raise
     except Exception as error:
-        if isinstance(error, InputError):
-            raise
         raise InputError(f"{label} raised {cause_of(error)}") from error
 
 
@@ -133,7 +132,7 @@ def _as_suite(found: Any, label: str, columns: Mapping[str, str] | None) -> Suit
         return Suite("items", found)
     if not isinstance(found, os.PathLike | Iterable):
         raise InputError(f"{label} is a {type(found).__name__}, not a Suite or a table of items")
-    return OwnItems(found, columns)
+    return TableSuite(found, columns)
 
 
 def _set_wording(suite: Suite, attribute: str, text: str, flag: str) -> None:

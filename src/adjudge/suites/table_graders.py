@@ -15,11 +15,11 @@ from adjudge.suites.table_targets import is_listed, is_number
 _PLACEHOLDERS = {"n/a", "#n/a", "na", "nan", "null", "tbd", "todo", "?", "-", "–", "—"}
 
 
-class GraderInDoubt(Grader):
+class AmbiguousGrader(Grader):
     """Refuses to start. It is the suite's own, so naming any grader replaces it."""
 
-    def __init__(self, row: Row, doubt: str) -> None:
-        self._row, self._doubt = row, doubt
+    def __init__(self, row: Row, problem: str) -> None:
+        self._row, self._problem = row, problem
 
     def fit(self, items: Sequence[Item]) -> None:
         raise self._refusal()
@@ -28,7 +28,7 @@ class GraderInDoubt(Grader):
         raise self._refusal()
 
     def _refusal(self) -> InputError:
-        return self._row.error(f"{self._doubt} with {option('grader')}")
+        return self._row.error(f"{self._problem} with {option('grader')}")
 
 
 def evident_grader(rows: Sequence[Row], items: Sequence[Item]) -> str | Grader | None:
@@ -37,7 +37,7 @@ def evident_grader(rows: Sequence[Row], items: Sequence[Item]) -> str | Grader |
     keyed = [(row, item) for row, item in zip(rows, items, strict=True) if item.target]
     if listed := next((row for row, item in keyed if item.accepted and is_listed(row)), None):
         remedy = "name the grader (exact takes any one of its answers, and json the whole list)"
-        return GraderInDoubt(listed, f"the target is a list; {remedy}")
+        return AmbiguousGrader(listed, f"the target is a list; {remedy}")
     if all(item.choices for item in items):
         return "choice"
     if not keyed or any(item.choices for item in items):
@@ -58,5 +58,5 @@ def _number_or_exact(answers: list[tuple[Row, str]]) -> str | Grader:
     if 4 * len(odd) > len(answers) and not (only_gaps and len(odd) < len(answers)):
         return "exact"
     row, answer = odd[0]
-    doubt = f"the target {one_line(answer, 40)!r} is not a number, as the others are"
-    return GraderInDoubt(row, f"{doubt}; correct it, or name a grader such as exact")
+    problem = f"the target {one_line(answer, 40)!r} is not a number, as the others are"
+    return AmbiguousGrader(row, f"{problem}; correct it, or name a grader such as exact")

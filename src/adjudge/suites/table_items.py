@@ -18,7 +18,7 @@ from adjudge.core.results import SystemResults
 from adjudge.files.cells import as_label
 from adjudge.files.nested_cells import unpacked
 from adjudge.files.table_formats import TableSource
-from adjudge.files.table_reader import Row, Table, folded, read_table
+from adjudge.files.table_reader import Row, Table, first_named, folded, read_table
 from adjudge.suites.suite import Suite
 from adjudge.suites.table_conversations import Asked, asked_in
 from adjudge.suites.table_graders import evident_grader
@@ -51,7 +51,7 @@ _READING_MATTER = (
 )
 
 
-class OwnItems(Suite):
+class TableSuite(Suite):
     def __init__(self, source: TableSource, columns: Mapping[str, str] | None = None) -> None:
         mapped = {field: one for field, one in (columns or {}).items() if field not in _LISTS}
         if "messages" in mapped:
@@ -83,20 +83,21 @@ class OwnItems(Suite):
         super().__init__(name, _settled(rows, items, grader == "number"), grader=grader)
 
     def cautions(self, system: SystemResults) -> list[Notice]:
-        asked_here = "model" in system.settings and self.template is None
-        columns = dict.fromkeys(tag for item in self.items for tag in item.tags if asked_here)
-        return [
-            Notice(
-                "unshown-column",
-                (
-                    f"{self._table}: the column {column!r} was not shown to the model; to show it, "
-                    f"add {{{column}}} to a {option('prompt')}"
-                ),
-            )
-            for column in columns
-            if folded(column) in _READING_MATTER
-            and any(" " in item.tags.get(column, "") for item in self.items)
-        ]
+        if "model" not in system.settings or self.template is not None:
+            return []  # The answers came from elsewhere, or the user chose what to show.
+        columns = dict.fromkeys(tag for item in self.items for tag in item.tags)
+        return [self._unshown(column) for column in columns if self._is_reading_matter(column)]
+
+    def _is_reading_matter(self, column: str) -> bool:
+        is_so_named = folded(column) in _READING_MATTER
+        return is_so_named and any(" " in item.tags.get(column, "") for item in self.items)
+
+    def _unshown(self, column: str) -> Notice:
+        text = (
+            f"the column {column!r} was not shown to the model; to show it, add {{{column}}} to a "
+            f"{option('prompt')}"
+        )
+        return Notice("unshown-column", text).about(self._table)
 
     def origin(self, item: Item) -> str:
         return f"{self._table}, row {row}" if (row := self._rows.get(item.id)) else self._table
@@ -124,12 +125,11 @@ def _option_columns(columns: list[str], rows: list[Row]) -> list[str]:
 
 def _list_columns(table: Table, rows: list[Row], chosen: Mapping[str, str]) -> dict[str, str]:
     """The column of each list that the table has. A `relevant` of yes and no is only a tag."""
-    by_name = {folded(column): column for column in table.columns}
     found = {}
     for field, usual in _LISTS.items():
         if field in chosen:
             found[field] = chosen[field]
-        elif column := next(filter(None, map(by_name.get, map(folded, usual))), None):
+        elif column := first_named(usual, table.columns):
             labels = {label.lower() for row in rows if (label := row.label(column))}
             if not (labels <= _YES_OR_NO or labels == {"0", "1"}):
                 found[field] = column
@@ -170,7 +170,9 @@ def _item(
         name: text for name in ("entry_point", "setup") if (text := row.text(name))
     }
     tests = row.values.get("tests")
-    if tests := tests if isinstance(tests, list) else row.text("tests"):
+    if not isinstance(tests, list):
+        tests = row.text("tests")
+    if tests:
         extra["tests"] = tests
     if (seconds := row.number("time_limit")) is not None:
         extra["time_limit"] = seconds

@@ -72,7 +72,7 @@ def find_overlap(
         }
         if any(shares.values()):
             best = max(shares, key=shares.__getitem__)
-            match = Match(item, shares[best], *found.sightings[best][1:])
+            match = Match(item, shares[best], *found.occurrences[best][1:])
             (matched if match.share >= _MATCHED_SHARE else partial).append(match)
     unchecked = [item for item, own_texts in spellings.items() if not own_texts]
     return Overlap(len(files), found.size, len(items), matched, partial, unchecked)
@@ -114,13 +114,8 @@ def questions_of(
         missing = []
         for item_id in item_ids(system):
             item = found.get(item_id) or known.get(item_id)
-            if (
-                item is None
-                and suite is None
-                and (text := system.text(item_id))
-                and text.item.input
-            ):
-                item = Item(item_id, text.item.input, choices=text.item.choices)
+            if item is None and suite is None:
+                item = _stored_question(system, item_id)
             if item is None:
                 missing.append(item_id)
                 continue
@@ -136,3 +131,10 @@ def questions_of(
                 f"the results lack the text of {which}; name its source with {option('suite')}"
             )
     return list(found.values())
+
+
+def _stored_question(system: SystemResults, item_id: str) -> Item | None:
+    text = system.text(item_id)
+    if text is None or not text.item.input:
+        return None
+    return Item(item_id, text.item.input, choices=text.item.choices)

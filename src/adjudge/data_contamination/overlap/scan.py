@@ -25,7 +25,7 @@ _MARGIN = 64
 _BUILDING = threading.Lock()
 
 
-class Sighting(NamedTuple):
+class Occurrence(NamedTuple):
     """The longest run of a text's letters that was found, and where it was first."""
 
     length: int
@@ -39,12 +39,12 @@ class ScanResult:
     """By the wanted text's number. Bit i of `covered` is set if its letter i was in a run."""
 
     covered: dict[int, int] = field(default_factory=dict)
-    sightings: dict[int, Sighting] = field(default_factory=dict)
+    occurrences: dict[int, Occurrence] = field(default_factory=dict)
     size: int = 0
     lines: int = 0
 
     def is_longest(self, text: int, length: int) -> bool:
-        return text not in self.sightings or length > self.sightings[text].length
+        return text not in self.occurrences or length > self.occurrences[text].length
 
 
 @dataclass(frozen=True)
@@ -86,9 +86,11 @@ def scan(
                 file, total.lines = part.file, 0
             for text, bits in found.covered.items():
                 total.covered[text] = total.covered.get(text, 0) | bits
-            for text, sighting in found.sightings.items():
-                if total.is_longest(text, sighting.length):
-                    total.sightings[text] = sighting._replace(line=total.lines + sighting.line)
+            for text, occurrence in found.occurrences.items():
+                if total.is_longest(text, occurrence.length):
+                    total.occurrences[text] = occurrence._replace(
+                        line=total.lines + occurrence.line
+                    )
             total.size += found.size
             total.lines += found.lines
             advance((done + part.weight) // _MEGABYTE - done // _MEGABYTE)
@@ -114,7 +116,7 @@ def scan_part(texts: tuple[bytes, ...], part: Shard) -> ScanResult:
             for run in longest.values():
                 lines, excerpt = locator.quote(run.at, run.at + run.length)
                 line = found.lines + lines + 1
-                found.sightings[run.text] = Sighting(run.length, part.file.name, line, excerpt)
+                found.occurrences[run.text] = Occurrence(run.length, part.file.name, line, excerpt)
         found.size += block.own
         found.lines += block.text.count(b"\n", 0, block.own)
     return found

@@ -10,6 +10,7 @@ from typing import Any
 
 from adjudge.core.errors import unknown
 from adjudge.core.text import one_line
+from adjudge.graders.extraction.numerals import spelt
 
 Value = Fraction | str
 
@@ -60,13 +61,7 @@ def evaluate(formula: str, values: Mapping[str, Value]) -> Value:
 
 def written(value: Value) -> str:
     """`12`, `2.5`, or `1/3` where no decimal is exact."""
-    if isinstance(value, str) or value.denominator == 1:
-        return str(value)
-    places = next((n for n in range(1, 13) if 10**n % value.denominator == 0), None)
-    if places is None:
-        return str(value)
-    whole, part = divmod(int(abs(value) * 10**places), 10**places)
-    return f"{'-' if value < 0 else ''}{whole}.{part:0{places}}"
+    return value if isinstance(value, str) else spelt(value)
 
 
 @lru_cache(maxsize=256)
@@ -74,8 +69,8 @@ def _parsed(formula: str) -> ast.expr:
     if len(formula) > _LONGEST_FORMULA:
         raise SyntaxError
     # As people type formulas: "=" first in a spreadsheet, braces as in the question, and ^.
-    spelt = formula.strip().removeprefix("=").replace("^", "**")
-    return ast.parse(spelt.translate(str.maketrans("{}×÷−", "()*/-")).strip(), mode="eval").body
+    python = formula.strip().removeprefix("=").replace("^", "**")
+    return ast.parse(python.translate(str.maketrans("{}×÷−", "()*/-")).strip(), mode="eval").body
 
 
 def _value(node: ast.expr, values: Mapping[str, Value]) -> Value:

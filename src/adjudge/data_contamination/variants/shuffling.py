@@ -25,7 +25,7 @@ _NAMES_LETTERS = re.compile(
 )
 
 
-def shuffled(item: Item, chance: random.Random) -> Iterator[Item]:
+def shuffled(item: Item, rng: random.Random) -> Iterator[Item]:
     """Distinct orders other than the original; none if the options refer to each other."""
     letters = list(ascii_uppercase[: len(item.choices)])
     if item.target not in letters or any(map(_NAMES_LETTERS.search, item.choices)):
@@ -34,10 +34,12 @@ def shuffled(item: Item, chance: random.Random) -> Iterator[Item]:
     movable = next((place for place in places if _SUMS_UP.search(item.choices[place])), len(places))
     seen = {tuple(places)}
     while len(seen) < factorial(movable):
-        order = (*chance.sample(range(movable), movable), *places[movable:])
+        order = (*rng.sample(range(movable), movable), *places[movable:])
         if order not in seen:
             seen.add(order)
             choices = tuple(item.choices[place] for place in order)
-            target = letters[order.index(letters.index(item.target))]
+            moved = {letters[old]: new for old, new in zip(order, letters, strict=True)}
+            accepted = tuple(moved.get(answer, answer) for answer in item.accepted)
             if choices != item.choices:
-                yield structs.replace(item, choices=choices, target=target)
+                target = moved[item.target]
+                yield structs.replace(item, choices=choices, target=target, accepted=accepted)

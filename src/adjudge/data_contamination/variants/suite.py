@@ -49,12 +49,12 @@ def build(
     left_out = []
     templated = False
     for item in suite.items:
-        chance = random.Random(derive_seed(seed, item.id))
+        rng = random.Random(derive_seed(seed, item.id))
         try:
             template = _template(item)
             templated |= template is not None
             original = template.original() if template else item
-            fresh = template.variants(chance) if template else shuffled(item, chance)
+            fresh = template.variants(rng) if template else shuffled(item, rng)
             variants = list(islice(fresh, copies))
             if template and len(variants) < copies:
                 raise ValueError(
@@ -74,16 +74,11 @@ def build(
             "`values` and `original` of a template"
         )
     if left_out:
-        suite.warnings = [
-            *suite.warnings,
-            Notice(
-                "items-left-out",
-                (
-                    f"left out {count(len(left_out), 'item')} with no template, and no options "
-                    f"that can be reordered without changing their meaning: {some(left_out)}"
-                ),
-            ),
-        ]
+        text = (
+            f"left out {count(len(left_out), 'item')} with no template, and no options "
+            f"that can be reordered without changing their meaning: {some(left_out)}"
+        )
+        suite.warnings = [*suite.warnings, Notice("items-left-out", text)]
     if templated:
         suite.grader = _grader(items)
     suite.name, suite.items = f"{suite.name}-variants", items

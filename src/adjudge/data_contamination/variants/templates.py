@@ -38,13 +38,13 @@ class Template:
             raise ValueError("the original values break 'require', or divide by zero")
         return item
 
-    def variants(self, chance: random.Random) -> Iterator[Item]:
+    def variants(self, rng: random.Random) -> Iterator[Item]:
         """Each differs from the others, and from the original in its question and its answer."""
         original = self.original()
         seen = {original.input}
         misses = 0
         while misses < _MOST_DRAWS:
-            item = self._filled({}, chance)
+            item = self._filled({}, rng)
             if item is None or item.input in seen or item.target == original.target:
                 misses += 1
             else:
@@ -52,11 +52,11 @@ class Template:
                 misses = 0
                 yield item
 
-    def _filled(self, given: Mapping[str, Value], chance: random.Random) -> Item | None:
+    def _filled(self, given: Mapping[str, Value], rng: random.Random) -> Item | None:
         values: dict[str, Value] = {}
         try:
             for name, rule in self._rules.items():
-                values[name] = given[name] if name in given else _draw(rule, values, chance)
+                values[name] = given[name] if name in given else _draw(rule, values, rng)
             if self._require and not evaluate(self._require, values):
                 return None
             target = written(evaluate(str(self._item.target), values))
@@ -104,13 +104,13 @@ def _shown(value: Value, rule: str) -> str:
     return whole + point + (part.ljust(_decimals(span), "0") if span and point else part)
 
 
-def _draw(rule: str, earlier: Mapping[str, Value], chance: random.Random) -> Value:
+def _draw(rule: str, earlier: Mapping[str, Value], rng: random.Random) -> Value:
     if "|" in rule:
-        return _literal(chance.choice(rule.split("|")).strip())
+        return _literal(rng.choice(rule.split("|")).strip())
     if not (span := _RANGE.fullmatch(rule)):
         return evaluate(rule, earlier)
     low, high = Fraction(span[1]), Fraction(span[2])
     step = Fraction(span[3]) if span[3] else Fraction(1, 10 ** _decimals(span))
     if low > high or step <= 0:
         raise ValueError(f"the range {rule!r} is empty")
-    return low + step * chance.randint(0, (high - low) // step)
+    return low + step * rng.randint(0, (high - low) // step)

@@ -117,7 +117,9 @@ def spelt(statements: Iterable[ast.AST]) -> set[str]:
 
 def last_name(node: ast.AST) -> str:
     """'c' for `c` or `a.b.c`, and '' for any other node."""
-    return node.id if type(node) is ast.Name else node.attr if type(node) is ast.Attribute else ""
+    if type(node) is ast.Name:
+        return node.id
+    return node.attr if type(node) is ast.Attribute else ""
 
 
 def is_unwritten(statement: ast.stmt) -> bool:

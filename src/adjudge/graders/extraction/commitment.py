@@ -19,11 +19,9 @@ from adjudge.graders.extraction.prose import (
     sentence_so_far,
     unfinished_sentence,
 )
-from adjudge.graders.extraction.reader import WINDOW, Guess, NoAnswer, Reader, Reading, markers
+from adjudge.graders.extraction.reader import WINDOW, Guess, NoAnswer, Reader, Reading
 from adjudge.graders.extraction.run_on import own_turn
 from adjudge.graders.extraction.spelling import BOX_CLOSE, BOX_OPEN, mark_boxes, standard_script
-
-__all__ = ["NoAnswer", "Reader", "markers", "read_answer"]
 
 T = TypeVar("T")
 _FLAGS = re.IGNORECASE | re.VERBOSE | re.MULTILINE

@@ -28,7 +28,8 @@ def with_plain_numbers(text: str, languages: _Languages, *, is_known: bool) -> s
             text = re.sub(
                 rf"{part} ?{language.parts_of} ?({_DIGITS}|{HAN_NUMBER})", _fraction, text
             )
-    if is_known and _GROUPED_BY_DOTS.search(text) and all(map(_has_decimal_comma, languages)):
+    codes = (language.code for language in languages)
+    if is_known and _GROUPED_BY_DOTS.search(text) and all(map(has_decimal_comma, codes)):
         text = _GROUPED_BY_DOTS.sub(r"\1\2", text)
     if not _DIGIT_AND_WORD.search(text):
         return text
@@ -49,10 +50,10 @@ def _fraction(found: re.Match[str]) -> str:
 
 
 @cache
-def _has_decimal_comma(language: Language) -> bool:
+def has_decimal_comma(code: str) -> bool:
     from babel.numbers import get_decimal_symbol
 
-    return get_decimal_symbol(language.code) == ","
+    return get_decimal_symbol(code) == ","
 
 
 class _Scales:
@@ -112,13 +113,8 @@ def _scale_words(language: Language) -> tuple[dict[str, int], bool]:
                     word = form.strip("0 '.")
                     # Short forms such as K and M mean too many other things.
                     is_clear = len(word) > 2 or length == "long" or not language.spaced
-                    if (
-                        "0" in form
-                        and word
-                        and " " not in word
-                        and is_clear
-                        and word not in "kmbgt"
-                    ):
+                    is_a_word = word and " " not in word and word not in "kmbgt"
+                    if "0" in form and is_a_word and is_clear:
                         values[word] = int(size) // 10 ** (form.count("0") - 1)
                         precedes = form.endswith("0")
     values.pop("billion", None)  # Mostly English, where it is a thousand times less.

@@ -87,9 +87,7 @@ LANGUAGES = (
         "ru", script=_CYRILLIC, answer="ответ|ответом", is_="это|будет|является|равен",
         option="вариант(?:ом)?(?: ответа)?", correct=r"правил\w+|вер(?:ен|н\w+)|окончател\w+|итогов\w+",
         wrong=r"неправил\w+|невер(?:ен|н\w+)|ошибочн\w+", question="вопрос|задача|задание",
-        note=(
-"примечание|внимание|пояснение|объяснение|проверка"
-), mistake="я ошиб(?:ся|лась)|исправление|извините",
+        note="примечание|внимание|пояснение|объяснение|проверка", mistake="я ошиб(?:ся|лась)|исправление|извините",
         should_be="должно быть|на самом деле", minus="минус", not_="(?:а )?не", choose="выбира(?:ю|ем)",
         verdict="вердикт|победитель|решение|вывод|итог", tie="ничья", or_="либо",
         assistant="ассистент|модель",
@@ -110,9 +108,7 @@ LANGUAGES = (
         and_a_half="και μισ[όή]", to="έως",
     ),
     Language(
-        "ar", script="[\u0600-\u06ff]", answer=(
-"الجواب|الإجابة|الاجابة|إجابة|فالجواب|فالإجابة"
-), is_="هو|هي",
+        "ar", script="[\u0600-\u06ff]", answer="الجواب|الإجابة|الاجابة|إجابة|فالجواب|فالإجابة", is_="هو|هي",
         option="الخيار", correct="الصحيحة?|النهائية?|صحيحة?", wrong="الخاطئة?|خاطئة?",
         question="السؤال|سؤال|المسألة", note="ملاحظة|تنبيه|الشرح", mistake="تصحيح|عذرا|أخطأت",
         should_be="يجب أن [يت]كون", minus="سالب|ناقص", not_="و?ليست?", verdict="الحكم|الفائز|القرار", tie="تعادل",
@@ -156,25 +152,19 @@ LANGUAGES = (
     ),
     Language(
         "de", common="der die das ist sind und nicht ein eine sie insgesamt zu es",
-        answer="antwort|endergebnis|lösung|ergebnis", is_=(
-"(?:ist|lautet|beträgt)(?: (?:also|daher|somit|die))?"
-),
+        answer="antwort|endergebnis|lösung|ergebnis", is_="(?:ist|lautet|beträgt)(?: (?:also|daher|somit|die))?",
         option="option|antwortmöglichkeit|auswahl", correct="richtige?|korrekte?|endgültige|finale",
         wrong="falsche?", question="frage|aufgabe", note="hinweis|achtung|anmerkung|erklärung|probe",
         mistake="korrektur|mein fehler|ich habe mich (?:verrechnet|geirrt|vertan)|entschuldigung",
         should_be="richtig (?:ist|sind)|es (?:sind|ist) (?:doch|tatsächlich)", minus="minus",
-        not_="nicht", choose="ich wähle", verdict=(
-"(?:end)?urteil|gewinner|sieger|entscheidung|fazit"
-),
+        not_="nicht", choose="ich wähle", verdict="(?:end)?urteil|gewinner|sieger|entscheidung|fazit",
         tie="unentschieden|gleichstand",
         assistant="assistent|modell",
         no="nein", and_a_half="einhalb", squared="zum quadrat", power="hoch", to="bis",
     ),
     Language(
         "fr", common="le les est et une des donc il elle pas au du sont", answer="réponse|résultat",
-        is_=(
-"(?:est|sera)(?: (?:donc|bien))?(?: (?:de|la|le)\\b)?"
-), option="(?:l')?option|choix|lettre|proposition",
+        is_="(?:est|sera)(?: (?:donc|bien))?(?: (?:de|la|le)\\b)?", option="(?:l')?option|choix|lettre|proposition",
         correct="bon(?:ne)?|correcte?|finale?|exacte?", wrong="mauvaise?|incorrecte?|fausse|erronée",
         question="question|problème|exercice", note="remarque|attention|explication|vérification",
         mistake="je me suis trompée?|pardon", should_be="c'est (?:en fait|plutôt)", minus="moins",
@@ -183,14 +173,10 @@ LANGUAGES = (
         no="non", and_a_half="et demie?", squared="au carré", power="(?:à la )?puissance", to="à",
     ),
     Language(
-        "es", common=(
-"el los las es una por tanto tiene del entonces son"
-), answer="respuesta|resultado",
+        "es", common="el los las es una por tanto tiene del entonces son", answer="respuesta|resultado",
         is_="(?:es|será)(?: (?:de|la|el)\\b)?", option="opción|letra|inciso|alternativa",
         correct="correct[ao]|final", wrong="incorrect[ao]|equivocada|errónea", question="pregunta|problema|ejercicio",
-        note=(
-"nota|ojo|atención|cuidado|explicación|comprobación"
-), mistake="corrección|me equivoqué|perdón",
+        note="nota|ojo|atención|cuidado|explicación|comprobación", mistake="corrección|me equivoqué|perdón",
         should_be="debería ser|en realidad (?:es|son)", minus="menos", not_="no(?: es)?", choose="elijo",
         verdict="veredicto|ganadora?|decisión|conclusión", tie="empate",
         assistant="asistente|modelo",

@@ -249,10 +249,8 @@ class OptionReader(Reader[str]):
 
     def _stands_apart(self, text: str, closing: str) -> bool:
         """Whether the last line is a verdict on the options above it, not the last of them."""
-        letter = self.stated(closing)
-        return letter in _HEADS_LINE.findall(text[: -len(closing)]) or not _HEADS_LINE.match(
-            closing
-        )
+        listed_above = _HEADS_LINE.findall(text[: -len(closing)])
+        return self.stated(closing) in listed_above or not _HEADS_LINE.match(closing)
 
     def _opens(self, line: str) -> bool:
         found = self._option_at(line, 0)

@@ -48,9 +48,9 @@ def in_english(text: str, *, labels_only: bool = False) -> str:
         return with_plain_numbers(text, languages, is_known=True)
     # "Answer: 2,5 Millionen" does not tell its language.
     head, label, last = text.rpartition(":")
-    return (
-        head + label + with_plain_numbers(last, _LATIN, is_known=False) if len(last) < 60 else text
-    )
+    if len(last) >= 60:
+        return text
+    return head + label + with_plain_numbers(last, _LATIN, is_known=False)
 
 
 def verdict_in_english(said: str) -> str:

@@ -2,17 +2,11 @@
 
 from typing import Any
 
-from adjudge.core.attempts import Status
 from adjudge.files.json_files import JsonFile
 from adjudge.importers.logs.log import Log, NoResults, Sample
 from adjudge.importers.logs.openai_batch import logs_by_model
+from adjudge.providers.finishes import status_of
 from adjudge.providers.usage import anthropic_usage
-
-_STATUSES: dict[str | None, Status] = {
-    **dict.fromkeys((None, "end_turn", "stop_sequence", "tool_use"), "ok"),
-    **dict.fromkeys(("max_tokens", "model_context_window_exceeded", "pause_turn"), "truncated"),
-    "refusal": "refused",
-}
 
 
 def matches(first: dict[str, Any]) -> bool:
@@ -45,10 +39,11 @@ def _sample(item: str, message: dict[str, Any]) -> Sample:
         "".join(block[kind] for block in blocks if block["type"] == kind)
         for kind in ("text", "thinking")
     )
+    status = status_of(reason, unknown="error")
     return Sample(
         item=item,
-        status=_STATUSES.get(reason, "error"),
-        note=None if reason in _STATUSES else f"the reply ended for the unknown reason {reason!r}",
+        status=status,
+        note=f"the reply ended for the unknown reason {reason!r}" if status == "error" else None,
         response=text,
         reasoning=thinking,
         usage=anthropic_usage(message.get("usage"))[0],

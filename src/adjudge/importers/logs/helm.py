@@ -1,14 +1,12 @@
 """HELM's run folders."""
 
-from pathlib import Path
 from typing import Any
 
 from adjudge.core.hashing import digest
 from adjudge.core.invocation import option
 from adjudge.core.notices import Notice
-from adjudge.files.decoding import TextFile
 from adjudge.files.json_files import JsonFile
-from adjudge.importers.logs.log import Log, NoResults, Sample
+from adjudge.importers.logs.log import Log, NoResults, Sample, json_beside
 
 _SCORES = "per_instance_stats.json"
 # HELM keeps these among the scores.
@@ -37,12 +35,11 @@ def matches(first: dict[str, Any]) -> bool:
 
 def read(file: JsonFile) -> list[Log]:
     """Any file of the folder stands for the whole."""
-    folder = file.path.parent
-    scores = file if "instance_id" in file.first() else _beside(folder, _SCORES)
+    scores = file if "instance_id" in file.first() else json_beside(file.path, _SCORES)
     if scores is None:
         raise NoResults(f"{file.path}: is from a HELM run whose {_SCORES} is not beside it")
-    spec = found.first() if (found := _beside(folder, "run_spec.json")) else {}
-    state = found.first() if (found := _beside(folder, "scenario_state.json")) else {}
+    spec = found.first() if (found := json_beside(file.path, "run_spec.json")) else {}
+    state = found.first() if (found := json_beside(file.path, "scenario_state.json")) else {}
     requests = {
         (request["instance"]["id"], request.get("train_trial_index", 0)): request
         for request in state.get("request_states", ())
@@ -55,26 +52,17 @@ def read(file: JsonFile) -> list[Log]:
         for stat in row["stats"]:
             _add(entry, stat, row.get("perturbation"))
 
-    model = spec.get("adapter_spec", {}).get("model") or folder.resolve().name
+    model = spec.get("adapter_spec", {}).get("model") or file.path.parent.resolve().name
     log = Log(model, scores.path, list(entries.values()), _scenario(spec.get("name", "")))
     for entry in log.entries:
         entry.scores = {k: entry.scores[k] for k in _PREFERRED if k in entry.scores} | entry.scores
     if len(splits := {entry.tags.get("split", "none") for entry in log.entries}) > 1:
-        log.notices.append(
-            Notice(
-                "pooled-splits",
-                (
-                    f"{scores.path}: mixes the splits {' and '.join(sorted(splits))}, which HELM "
-                    f"reports apart; see each with {option('by', 'split')}"
-                ),
-            )
+        text = (
+            f"{scores.path}: mixes the splits {' and '.join(sorted(splits))}, which HELM "
+            f"reports apart; see each with {option('by', 'split')}"
         )
+        log.notices.append(Notice("pooled-splits", text))
     return [log]
-
-
-def _beside(folder: Path, name: str) -> JsonFile | None:
-    paths = (folder / name, folder / f"{name}.gz")
-    return next((JsonFile(TextFile(path)) for path in paths if path.is_file()), None)
 
 
 def _scenario(run_name: str) -> str | None:

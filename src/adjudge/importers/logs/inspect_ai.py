@@ -15,7 +15,8 @@ from adjudge.files.archives import Archive
 from adjudge.files.cells import as_text
 from adjudge.files.chat import content_text
 from adjudge.files.json_files import JsonFile, parse_json
-from adjudge.importers.logs.log import Log, NoResults, Sample, status_of, tags_from
+from adjudge.importers.logs.log import Log, NoResults, Sample, tags_from
+from adjudge.providers.finishes import status_of
 
 _HEADERS = ("header.json", "_journal/start.json")  # A crashed log has only the second.
 _LETTERS = {"C": "100%", "P": "50%", "I": "0%", "N": "0%"}
@@ -58,35 +59,24 @@ def _log(path: Path, header: dict[str, Any], samples: Iterable[dict[str, Any]]) 
     if status != "success":
         made, epochs = Counter(entry.item for entry in entries), config.get("epochs") or 1
         log.pending = {item: epochs - made[item] for item in planned if made[item] < epochs}
-        log.notices.append(
-            Notice(
-                "incomplete", f"{path}: the evaluation did not finish (its status is {status!r})"
-            )
-        )
+        text = f"{path}: the evaluation did not finish (its status is {status!r})"
+        log.notices.append(Notice("incomplete", text))
     elif (stated := (header.get("results") or {}).get("completed_samples") or 0) > len(entries):
         raise InputError(
             f"{path}: holds {len(entries):,} of the {stated:,} samples that it reports"
         )
     if (reducers := config.get("epochs_reducer")) and reducers[0] != "mean":
-        log.notices.append(
-            Notice(
-                "epochs",
-                (
-                    f"{path}: Inspect combined the epochs by {reducers[0]}; here each epoch is a "
-                    f"trial, so use {option('metric')} for anything but their mean"
-                ),
-            )
+        text = (
+            f"{path}: Inspect combined the epochs by {reducers[0]}; here each epoch is a "
+            f"trial, so use {option('metric')} for anything but their mean"
         )
+        log.notices.append(Notice("epochs", text))
     if scored := sum(entry.status == "error" and bool(entry.scores) for entry in entries):
-        log.notices.append(
-            Notice(
-                "scored-errors",
-                (
-                    f"{path}: {count(scored, 'sample')} ended in an error and still had a score, "
-                    "which is used, as Inspect does"
-                ),
-            )
+        text = (
+            f"{path}: {count(scored, 'sample')} ended in an error and still had a score, "
+            "which is used, as Inspect does"
         )
+        log.notices.append(Notice("scored-errors", text))
     return log
 
 

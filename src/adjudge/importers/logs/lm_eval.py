@@ -11,7 +11,7 @@ from adjudge.files.cells import as_text
 from adjudge.files.decoding import TextFile
 from adjudge.files.json_files import JsonFile
 from adjudge.importers.logs import lm_eval_totals
-from adjudge.importers.logs.log import Log, Sample, name_from, tags_from
+from adjudge.importers.logs.log import Log, Sample, json_beside, name_from, tags_from
 
 _SAMPLES = re.compile(r"samples_(?P<task>.+)_(?P<time>\d{4}-\d\d-\d\dT[\d\-.]+)")
 _QUESTIONS = ("question", "problem", "input", "query", "prompt", "goal", "sentence", "text")
@@ -38,12 +38,8 @@ def read(file: JsonFile) -> list[Log]:
         return lm_eval_totals.read(file)
     logs = [_log(JsonFile(TextFile(path))) for path in samples]
     if absent := sorted(file.first().get("configs", {}).keys() - {log.suite for log in logs}):
-        logs[0].notices.append(
-            Notice(
-                "files-left-out",
-                f"{file.path}: has no samples file beside it for {some(absent, 3)}",
-            )
-        )
+        text = f"{file.path}: has no samples file beside it for {some(absent, 3)}"
+        logs[0].notices.append(Notice("files-left-out", text))
     return logs
 
 
@@ -79,21 +75,17 @@ def _log(file: JsonFile) -> Log:
     stated = summary.get("n-samples", {}).get(task, {}).get("effective", 0)
     if stated > len(entries):
         log.not_attempted = stated - len(entries)
-        log.notices.append(
-            Notice(
-                "incomplete",
-                (
-                    f"{file.path}: holds only {len(entries):,} of the {stated:,} documents that "
-                    "its results file reports"
-                ),
-            )
+        text = (
+            f"{file.path}: holds only {len(entries):,} of the {stated:,} documents that "
+            "its results file reports"
         )
+        log.notices.append(Notice("incomplete", text))
     return log
 
 
 def _summary(samples: Path, time: str) -> dict[str, Any]:
-    beside = (samples.with_name(f"results_{time}.json{ending}") for ending in ("", ".gz"))
-    return next((JsonFile(TextFile(path)).first() for path in beside if path.is_file()), {})
+    found = json_beside(samples, f"results_{time}.json")
+    return found.first() if found else {}
 
 
 def _entry(row: dict[str, Any]) -> Sample:

@@ -14,7 +14,9 @@ from adjudge.core.messages import Document, Message, Usage
 from adjudge.core.notices import Notice
 from adjudge.core.results import Scale
 from adjudge.files.cells import as_label
-from adjudge.files.chat import content_text as content_text
+from adjudge.files.decoding import TextFile
+from adjudge.files.json_files import JsonFile
+from adjudge.providers.finishes import status_of as status_of
 
 UNIT = Scale(0, 1)
 # Taken off in this order.
@@ -22,12 +24,6 @@ _ENDINGS = (
     *(".gz", ".json", "_results.jsonl", ".jsonl", "_eval_results"),
     *(".csv", ".tsv", ".xlsx", ".parquet", ".txt"),
 )
-_FINISHES: dict[str, Status] = {
-    "length": "truncated",
-    "max_tokens": "truncated",
-    "model_length": "truncated",
-    "content_filter": "refused",
-}
 
 
 class NoResults(InputError):
@@ -125,5 +121,7 @@ def tags_from(metadata: Mapping[str, Any] | None) -> dict[str, str]:
     }
 
 
-def status_of(finish_reason: str | None) -> Status:
-    return _FINISHES.get(finish_reason or "", "ok")
+def json_beside(path: Path, name: str) -> JsonFile | None:
+    """The file `name` in the folder of `path`, perhaps compressed."""
+    paths = (path.with_name(name + ending) for ending in ("", ".gz"))
+    return next((JsonFile(TextFile(one)) for one in paths if one.is_file()), None)

@@ -3,10 +3,11 @@
 from typing import Any
 
 from adjudge.core.errors import InputError
-from adjudge.core.messages import Usage
 from adjudge.files.chat import content_text
 from adjudge.files.json_files import JsonFile
-from adjudge.importers.logs.log import Log, NoResults, Sample, name_from, status_of
+from adjudge.importers.logs.log import Log, NoResults, Sample, name_from
+from adjudge.providers.finishes import status_of
+from adjudge.providers.usage import chat_usage, responses_usage
 
 
 def matches(first: dict[str, Any]) -> bool:
@@ -53,11 +54,8 @@ def _entries(item: str, body: dict[str, Any]) -> list[Sample]:
         status = "refused" if refusal else status_of(choice.get("finish_reason"))
         text = content_text(message.get("content") or refusal)
         entries.append(Sample(item=item, status=status, response=text))
-    used = body.get("usage") or {}
-    entries[0].usage = Usage(
-        used.get("prompt_tokens") or used.get("input_tokens") or 0,
-        used.get("completion_tokens") or used.get("output_tokens") or 0,
-    )
+    read_usage = chat_usage if "choices" in body else responses_usage
+    entries[0].usage, _ = read_usage(body.get("usage"))
     return entries
 
 
@@ -70,5 +68,5 @@ def _as_choice(body: dict[str, Any]) -> dict[str, Any]:
             "content": "".join(part.get("text", "") for part in parts),
             "refusal": "".join(part.get("refusal", "") for part in parts),
         },
-        "finish_reason": "length" if reason == "max_output_tokens" else reason,
+        "finish_reason": reason or body.get("status"),
     }

@@ -19,7 +19,8 @@ from adjudge.core.text import count
 from adjudge.files.cells import as_number, as_text
 from adjudge.files.json_files import JsonFile
 from adjudge.files.nested_cells import unpacked
-from adjudge.importers.logs.log import Log, NoResults, Sample, name_from, status_of, tags_from
+from adjudge.importers.logs.log import Log, NoResults, Sample, name_from, tags_from
+from adjudge.providers.finishes import status_of
 
 _INPUT, _OUTPUT = "gen_ai.input.messages", "gen_ai.output.messages"
 # Before those two, instrumentations numbered the messages in the attributes' names.
@@ -217,7 +218,7 @@ def _samples(span: _Span, context: tuple[Document, ...], shares_trace: bool) -> 
             history=tuple(said[:last]),
             response=reply.content,
             reasoning=_joined(output, "reasoning"),
-            status="error" if span.error or finish == "error" else status_of(finish),
+            status="error" if span.error else status_of(finish),
             note=span.error,
             transcript=(*said, reply) if said[last + 1 :] else (),
             cluster=as_text(

@@ -8,9 +8,9 @@ from adjudge.core.items import Item, question_hash
 from adjudge.core.notices import Notice
 from adjudge.core.outcomes import Outcome, Outcomes
 from adjudge.core.results import ItemInfo, ItemText, Results, Scale, SystemResults, as_class
+from adjudge.core.suite_parts import join_suites
 from adjudge.importers.logs.log import UNIT, Log, NoResults, Sample
 from adjudge.importers.scoring import Scoring, unit_score
-from adjudge.importers.systems import join_suites
 
 _NOTHING_EXTRACTED = "[invalid]"  # lm-eval's mark.
 
@@ -34,15 +34,11 @@ def results_from_logs(logs: Sequence[Log], scoring: Scoring) -> Results:
                 system.source = log.run
             results.notices += log.notices
             if system.scorer in log.model_graded:
-                results.notices.append(
-                    Notice(
-                        "model-graded",
-                        (
-                            f"{log.path}: a model gave these scores, and it was never checked "
-                            "against people; in a plan, mark them `judged = true`"
-                        ),
-                    )
+                text = (
+                    f"{log.path}: a model gave these scores, and it was never checked "
+                    "against people; in a plan, mark them `judged = true`"
                 )
+                results.notices.append(Notice("model-graded", text))
             if log.judged:
                 system.judge = log.judged
                 results.notices.append(log.judged.notice())
@@ -53,16 +49,12 @@ def results_from_logs(logs: Sequence[Log], scoring: Scoring) -> Results:
         results.systems.append(join_suites(tasks, "task", True) if tasks[1:] else tasks[0])
         if tasks[1:]:
             results.notices += _mixed_scorers(tasks)
-            results.notices.append(
-                Notice(
-                    "pooled-suites",
-                    (
-                        f"{tasks[0].name}: the items of {len(tasks)} tasks are scored together "
-                        f"({some((task.suite for task in tasks), 3)}); see each with "
-                        f"{option('by', 'task')}"
-                    ),
-                )
+            text = (
+                f"{tasks[0].name}: the items of {len(tasks)} tasks are scored together "
+                f"({some((task.suite for task in tasks), 3)}); see each with "
+                f"{option('by', 'task')}"
             )
+            results.notices.append(Notice("pooled-suites", text))
     return results
 
 
@@ -155,8 +147,9 @@ def _outcome(log: Log, entry: Sample, trial: int, scorer: str, scale: Scale | No
     except ValueError as error:
         raise InputError(f"{log.path}, item {entry.item!r}: {scorer!r} {error}") from None
     answer = entry.extracted.get(scorer)
-    answer = None if answer == _NOTHING_EXTRACTED else answer
-    blank = entry.response == "" or entry.extracted.get(scorer) == _NOTHING_EXTRACTED
+    blank = entry.response == ""
+    if answer == _NOTHING_EXTRACTED:
+        answer, blank = None, True
     # The tool's own score stands, so only an attempt that earned nothing gets a reason for it.
     status = entry.status
     if score is None:

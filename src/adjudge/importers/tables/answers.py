@@ -13,16 +13,18 @@ from adjudge.core.errors import InputError, some
 from adjudge.core.invocation import option
 from adjudge.core.messages import Document
 from adjudge.core.notices import Notice
+from adjudge.core.text import count
 from adjudge.files.cells import as_text
 from adjudge.files.chat import content_text, is_content
 from adjudge.files.nested_cells import unpacked
 from adjudge.files.table_formats import TableSource
-from adjudge.files.table_reader import Row, folded, read_table
-from adjudge.importers.logs.log import Sample, status_of
+from adjudge.files.table_reader import Row, first_named, folded
+from adjudge.importers.logs.log import Sample
 from adjudge.importers.recognition import TableFile
 from adjudge.importers.tables import columns as usual
-from adjudge.importers.tables.layout import ROW_NUMBER
+from adjudge.importers.tables.layout import read_numbered
 from adjudge.importers.tables.rows import system_name
+from adjudge.providers.finishes import status_of
 
 _UNSURE = ("prediction", "pred", "solution", "answer")  # The last two may hold the key.
 _RESPONSE = (*usual.RESPONSE, *_UNSURE)
@@ -59,14 +61,8 @@ class AnswerTable:
         self.wide, given = usual.listed_systems(columns)
         chosen = {field: column for field, column in given.items() if field not in _REPORTED}
         wanted = usual.without(_FIELDS, self.wide)
-        self.numbered = chosen.get("item") == ROW_NUMBER
-        mapped = {
-            field: c for field, c in chosen.items() if not (self.numbered and field == "item")
-        }
-        table = read_table(source, wanted, columns=mapped)
-        if self.numbered and ROW_NUMBER in table.columns:
-            table, self.numbered = read_table(source, wanted, columns=chosen), False
-        self.table = table
+        table, mapped = read_numbered(source, wanted, chosen)
+        self.table, self.numbered = table, mapped != chosen
         self._answer_fields = set(map(folded, fields))
         self._reported = {field: self._column(given.get(field), field) for field in _REPORTED}
         self.notices: list[Notice] = []
@@ -78,13 +74,15 @@ class AnswerTable:
         table.check_has(self.wide)
         if not self.wide and "response" not in chosen:
             self._find_responses(head)
+        if "error" in table.origins and not self.wide:
+            self._warn_of_errors_beside_responses()
 
     def _column(self, named: str | None, field: str) -> str:
         """Empty if the table has none for `field`."""
         if named is not None:
             return self.table.column(named)
-        present = {folded(name): name for name in self.table.columns if name not in self.wide}
-        return next(filter(None, map(present.get, map(folded, _REPORTED[field]))), "")
+        others = (name for name in self.table.columns if name not in self.wide)
+        return first_named(_REPORTED[field], others) or ""
 
     def _find_responses(self, head: list[Row]) -> None:
         table = self.table
@@ -110,16 +108,26 @@ class AnswerTable:
         if not self.wide:
             raise table.lacks("response")
         if not nested:
-            self.notices.append(
-                Notice(
-                    "guessed-columns",
-                    (
-                        f"{table.name}: has no response column, so each of "
-                        f"{some(map(repr, self.wide))} is read as a system's answers; choose "
-                        f"others with {option('columns', 'systems=A,B')}"
-                    ),
-                )
+            text = (
+                f"{table.name}: has no response column, so each of "
+                f"{some(map(repr, self.wide))} is read as a system's answers; choose "
+                f"others with {option('columns', 'systems=A,B')}"
             )
+            self.notices.append(Notice("guessed-columns", text))
+
+    def _warn_of_errors_beside_responses(self) -> None:
+        """The column may also hold a reviewer's remarks, so these rows are still graded."""
+        rows = sum(
+            usual.names_a_failure(row.label("error")) and usual.status_in(row) != "error"
+            for row in self.table.rows
+            if row.text("response")
+        )
+        if rows:
+            text = (
+                f"{count(rows, 'response')} came with an {self.table.origins['error']!r}, and will "
+                "be graded all the same; where the call failed, leave the response empty"
+            )
+            self.notices.append(Notice("scored-errors", text).about(self.table.name))
 
     def entries(self) -> Iterator[tuple[Row, str, Sample]]:
         """Each answer with its row and system. Its item is empty if only the question is given.

@@ -1,6 +1,6 @@
 """Works out which columns of a table of results hold what."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
@@ -45,7 +45,7 @@ FIELDS: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("judged_as", "judge_names", "judge_standing", "axis_judges"), ()),
     **dict.fromkeys(("main_score_name", "earlier_turns"), ()),
 }
-ROW_NUMBER = "#"
+_ROW_NUMBER = "#"
 _HEAD = 1000
 TRIAL_COUNTS = {"n", "nsamples", "numsamples", "samples", "trials", "attempts", "total"}
 _COUNTED = {"correct", "passed", "solved", "success"}
@@ -83,16 +83,13 @@ def find_layout(
     if "prediction" in chosen:
         chosen["extracted"] = chosen.pop("prediction")
     fields = usual.without(FIELDS, listed)
-    numbered = chosen.get("item") == ROW_NUMBER
-    mapping = {k: column for k, column in chosen.items() if not (numbered and k == "item")}
-    table = read_table(source, fields, columns=mapping)
-    if numbered and ROW_NUMBER in table.columns:
-        table, numbered = read_table(source, fields, columns=chosen), False
-    predicted = (
-        None if listed or scoring.scorer in table.columns else prediction_columns(table, chosen)
-    )
+    table, mapping = read_numbered(source, fields, chosen)
+    numbered = mapping != chosen
+    predicted = None
+    if not listed and scoring.scorer not in table.columns:
+        predicted = prediction_columns(table, chosen)
     if predicted:
-        mapping |= predicted
+        mapping = mapping | predicted
         table = read_table(source, fields, columns=mapping)
         numbered = numbered or _item_column(table) is None
     head = list(islice(table.rows, _HEAD))
@@ -131,6 +128,21 @@ def find_layout(
     if layout.item != "input" and folded(table.origins.get("input")) == "prompt":
         layout.tags["prompt"] = "input"
     return layout
+
+
+def read_numbered(
+    source: TableSource | TableFile, fields: Mapping[str, Sequence[str]], chosen: dict[str, str]
+) -> tuple[Table, dict[str, str]]:
+    """The table, and the mapping it was read with, which lacks an `item=#` that numbers the rows.
+
+    In a table that has a column named `#`, that means the column.
+    """
+    if chosen.get("item") == _ROW_NUMBER:
+        others = {field: column for field, column in chosen.items() if field != "item"}
+        table = read_table(source, fields, columns=others)
+        if _ROW_NUMBER not in table.columns:
+            return table, others
+    return read_table(source, fields, columns=chosen), chosen
 
 
 def declared_scale(row: Row) -> Scale | None:
@@ -223,15 +235,11 @@ def _find_counts(layout: Layout, head: list[Row], others: list[str]) -> None:
     if any((row.number("score") or 0) > 1 for row in head):
         layout.counts = column
     else:
-        layout.notices.append(
-            Notice(
-                "guessed-columns",
-                (
-                    f"{layout.table.name}: {right!r} is never above 1, so it is read as a score "
-                    f"and not as a count out of {column!r}"
-                ),
-            )
+        text = (
+            f"{layout.table.name}: {right!r} is never above 1, so it is read as a score "
+            f"and not as a count out of {column!r}"
         )
+        layout.notices.append(Notice("guessed-columns", text))
 
 
 def _find_systems(layout: Layout, head: list[Row], others: list[str]) -> None:
@@ -244,16 +252,12 @@ def _find_systems(layout: Layout, head: list[Row], others: list[str]) -> None:
     flags = list(filter(usual.may_be_flag, layout.wide))
     if flags or len(layout.wide) < len(others) or len(layout.wide) == 1:
         doubt = f", though {some(map(repr, flags))} may describe the items" if flags else ""
-        layout.notices.append(
-            Notice(
-                "guessed-columns",
-                (
-                    f"{table.name}: has no score column, so each of "
-                    f"{some(map(repr, layout.wide))} is read as a system{doubt}; choose others "
-                    f"with {option('columns', 'systems=A,B')}"
-                ),
-            )
+        text = (
+            f"{table.name}: has no score column, so each of "
+            f"{some(map(repr, layout.wide))} is read as a system{doubt}; choose others "
+            f"with {option('columns', 'systems=A,B')}"
         )
+        layout.notices.append(Notice("guessed-columns", text))
 
 
 def _holds_scores(head: list[Row], column: str) -> bool:
@@ -287,15 +291,11 @@ def layout_apart(
     if tag is None or not (varying := _varying(layout, tag)):
         return layout
     layout = find_layout(source, {**(columns or {}), **varying}, scoring)
-    layout.notices.append(
-        Notice(
-            "repeated-ids",
-            (
-                f"{layout.table.name}: an id that comes with several values of {tag!r} is read as "
-                "one question, asked at each of them"
-            ),
-        )
+    text = (
+        f"{layout.table.name}: an id that comes with several values of {tag!r} is read as "
+        "one question, asked at each of them"
     )
+    layout.notices.append(Notice("repeated-ids", text))
     return layout
 
 

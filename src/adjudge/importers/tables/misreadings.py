@@ -16,45 +16,38 @@ from adjudge.importers.tables.layout import Layout
 _NUMBERED_COPY = re.compile(r"(.+)\.\d+")
 
 
-def doubts(
-    layout: Layout, systems: Sequence[SystemResults], unsteady: Mapping[str, str]
+def misreading_notices(
+    layout: Layout, systems: Sequence[SystemResults], varying_tags: Mapping[str, str]
 ) -> list[Notice]:
-    """`unsteady` has the tags that vary within an item, each with such an item."""
+    """`varying_tags` has the tags that vary within an item, each with such an item."""
     found = (
-        *_pooled(layout, unsteady),
+        *_pooled(layout, varying_tags),
         *respelt(system.name for system in systems),
         *_trials_as_items(layout, systems[0]),
         *_scored_failures(layout, systems),
-        *(
-            Notice(
-                "open-ended",
-                (
-                    f"the score of {one.name!r} leaves out "
-                    f"{count(len(one.open_ended), 'open-ended item')}"
-                ),
-            )
-            for one in systems
-            if one.open_ended
-        ),
+        *_open_ended(systems),
     )
-    return [doubt.about(layout.table.name) for doubt in found]
+    return [notice.about(layout.table.name) for notice in found]
 
 
-def _pooled(layout: Layout, unsteady: Mapping[str, str]) -> Iterator[Notice]:
-    if unsteady:
-        tag, item = next(iter(unsteady.items()))
+def _open_ended(systems: Sequence[SystemResults]) -> Iterator[Notice]:
+    for system in systems:
+        if system.open_ended:
+            items = count(len(system.open_ended), "open-ended item")
+            yield Notice("open-ended", f"the score of {system.name!r} leaves out {items}")
+
+
+def _pooled(layout: Layout, varying_tags: Mapping[str, str]) -> Iterator[Notice]:
+    if varying_tags:
+        tag, item = next(iter(varying_tags.items()))
         column = layout.table.origins.get(layout.item or "", layout.item) or "ID"
-        yield (
-            Notice(
-                "repeated-ids",
-                (
-                    f"rows of one item (such as {item!r}) are read as trials, though they differ "
-                    f"in {some(map(repr, unsteady))}, which is left out of the tags; if they are "
-                    f"different items or systems, use {option('columns', f'item={column}+{tag}')} "
-                    f"or {option('columns', f'system={tag}')}"
-                ),
-            )
+        text = (
+            f"rows of one item (such as {item!r}) are read as trials, though they differ "
+            f"in {some(map(repr, varying_tags))}, which is left out of the tags; if they are "
+            f"different items or systems, use {option('columns', f'item={column}+{tag}')} "
+            f"or {option('columns', f'system={tag}')}"
         )
+        yield Notice("repeated-ids", text)
 
 
 def _trials_as_items(layout: Layout, system: SystemResults) -> Iterator[Notice]:
@@ -87,12 +80,8 @@ def _scored_failures(layout: Layout, systems: Sequence[SystemResults]) -> Iterat
             for system in systems
             for item in system.outcomes.where(system.outcomes.scores() == 0)
         ):
-            yield (
-                Notice(
-                    "scored-errors",
-                    (
-                        f"{count(zeros, 'score')} of 0 came with an {tag!r}; where the call failed "
-                        "and not the model, leave the score empty"
-                    ),
-                )
+            text = (
+                f"{count(zeros, 'score')} of 0 came with an {tag!r}; where the call failed "
+                "and not the model, leave the score empty"
             )
+            yield Notice("scored-errors", text)

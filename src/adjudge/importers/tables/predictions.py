@@ -1,10 +1,10 @@
 """A table with no scores, only each item's target and the class that a system predicted."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
 
-from adjudge.files.table_reader import Table, folded
+from adjudge.files.table_reader import Table, first_named
 
 _PREDICTED = ("prediction", "pred", "predicted", "predicted_label", "predicted_class", "y_pred")
 # Beside a prediction, these name the target. Elsewhere they are tags.
@@ -17,8 +17,8 @@ def prediction_columns(table: Table, chosen: Mapping[str, str]) -> dict[str, str
     if "score" in table.origins:
         return None
     names = [table.origins.get(name, name) for name in table.columns]
-    predicted = chosen.get("extracted") or _first_of(_PREDICTED, names)
-    target = table.origins.get("target") or _first_of(_TRUE, names)
+    predicted = chosen.get("extracted") or first_named(_PREDICTED, names)
+    target = table.origins.get("target") or first_named(_TRUE, names)
     return {"target": target, "extracted": predicted} if predicted and target else None
 
 
@@ -28,8 +28,3 @@ def class_name(label: str) -> str:
     if whole := _WHOLE.fullmatch(label):
         return whole[1]
     return label.capitalize() if label.lower() in ("true", "false") else label
-
-
-def _first_of(usual: Iterable[str], names: list[str]) -> str | None:
-    spelt = {folded(name): name for name in names}
-    return next((spelt[folded(name)] for name in usual if folded(name) in spelt), None)

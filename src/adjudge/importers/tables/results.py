@@ -16,13 +16,13 @@ from adjudge.core.notices import Notice
 from adjudge.core.outcomes import Outcomes, OutcomesBuilder
 from adjudge.core.predictions import PREDICTION
 from adjudge.core.results import ItemInfo, Results, Scale, SystemResults, as_class
+from adjudge.core.suite_parts import join_suites
 from adjudge.files.table_formats import TableSource
 from adjudge.files.table_reader import Batch, Row, folded
 from adjudge.importers.logs.log import UNIT
 from adjudge.importers.options import ReadOptions
 from adjudge.importers.recognition import TableFile
 from adjudge.importers.scoring import Scoring
-from adjudge.importers.systems import join_suites
 from adjudge.importers.tables.attempts import AttemptReader
 from adjudge.importers.tables.columns import is_worded, trial_in
 from adjudge.importers.tables.layout import (
@@ -32,7 +32,7 @@ from adjudge.importers.tables.layout import (
     declared_scale,
     layout_apart,
 )
-from adjudge.importers.tables.misreadings import doubts
+from adjudge.importers.tables.misreadings import misreading_notices
 from adjudge.importers.tables.predictions import class_name
 from adjudge.importers.tables.rows import Texts, cells, keyed_batches
 
@@ -63,7 +63,7 @@ class _Builder:
         self.parts: list[SystemResults] = []
         self.numbers: dict[tuple[str, str], int] = {}
         self.notices = list(layout.notices)
-        self.unsteady: dict[str, str] = {}  # Tags that vary within an item, with such an item.
+        self.varying_tags: dict[str, str] = {}  # Tags that vary within an item, with such an item.
         self.positions: dict[str, dict[str, float]] = {}
         self.info_of = lru_cache(_REMEMBERED)(self._make_info)
         self.shared = lru_cache(_REMEMBERED)(lambda label: label)
@@ -78,7 +78,7 @@ class _Builder:
                 self._add(batch, systems, items, layout.score)
         for system, outcomes in zip(self.parts, self.outcomes.build(len(self.parts)), strict=True):
             self._finish(system, outcomes)
-        self.notices += doubts(layout, self.parts, self.unsteady)
+        self.notices += misreading_notices(layout, self.parts, self.varying_tags)
         return Results(self._systems(), self.notices)
 
     def _add(self, batch: Batch, systems: list[str], items: list[str], column: str) -> None:
@@ -91,10 +91,8 @@ class _Builder:
             for system, item, position in zip(systems, items, positions, strict=True):
                 if position is not None:
                     self.positions.setdefault(system, {})[item] = position
-        is_pending, part_of = (
-            self.attempts.pending(batch),
-            np.frombuffer(array("i", numbers), np.intc),
-        )
+        is_pending = self.attempts.pending(batch)
+        part_of = np.frombuffer(array("i", numbers), np.intc)
         for place in np.flatnonzero(is_pending).tolist():
             pending, item = self.parts[numbers[place]].pending, items[place]
             pending[item] = pending.get(item, 0) + 1
@@ -104,12 +102,9 @@ class _Builder:
         for scale, parts in parts_on.items():
             if len(made := np.flatnonzero(np.isin(part_of, parts, kind="sort") & ~is_pending)):
                 rows, columns = self.attempts.read(batch.only(made), column, scale)
-                ids = (
-                    items
-                    if len(made) == len(rows) == len(items)
-                    else [items[at] for at in made[rows].tolist()]
-                )
-                self.outcomes.add(ids, columns, part_of[made[rows]], are_new and ids is items)
+                is_one_a_row = len(made) == len(rows) == len(items)
+                ids = items if is_one_a_row else [items[at] for at in made[rows].tolist()]
+                self.outcomes.add(ids, columns, part_of[made[rows]], are_new and is_one_a_row)
 
     def _part_numbers(self, batch: Batch, systems: list[str]) -> list[int]:
         suites = batch.labels("suite")
@@ -186,7 +181,7 @@ class _Builder:
             )
         for tag in known.tags.keys() & new.tags.keys():
             if known.tags[tag] != new.tags[tag]:
-                self.unsteady.setdefault(tag, item)
+                self.varying_tags.setdefault(tag, item)
         merged = ItemInfo(
             known.cluster or new.cluster,
             new.tags | known.tags,
@@ -204,9 +199,11 @@ class _Builder:
             trial, owner = system.outcomes.column("trial"), system.outcomes.item_of_row()
             for row in np.flatnonzero((trial[1:] == trial[:-1]) & (owner[1:] == owner[:-1]))[:1]:
                 raise self._repeated(system, system.outcomes.ids[owner[row]], int(trial[row]))
-        if self.unsteady:
+        if self.varying_tags:
             for item, info in system.items.items():
-                tags = {tag: value for tag, value in info.tags.items() if tag not in self.unsteady}
+                tags = {
+                    tag: value for tag, value in info.tags.items() if tag not in self.varying_tags
+                }
                 system.items[item] = structs.replace(info, tags=tags)
         if positions := self.positions.get(system.name):
             system.stopping_order = sorted(positions, key=positions.__getitem__)
@@ -239,16 +236,12 @@ class _Builder:
         if len(by_name) == len(self.parts):
             return self.parts
         tag = self.layout.table.origins["suite"]
-        self.notices.append(
-            Notice(
-                "pooled-suites",
-                (
-                    f"{self.name}: the items of several suites are scored together "
-                    f"({some(dict.fromkeys(part.suite for part in self.parts))}); see each with "
-                    f"{option('by', tag)}"
-                ),
-            )
+        text = (
+            f"{self.name}: the items of several suites are scored together "
+            f"({some(dict.fromkeys(part.suite for part in self.parts))}); see each with "
+            f"{option('by', tag)}"
         )
+        self.notices.append(Notice("pooled-suites", text))
         clash = any(
             len({item for part in parts for item in part.items}) < sum(len(p.items) for p in parts)
             for parts in by_name.values()

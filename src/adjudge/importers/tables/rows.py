@@ -27,7 +27,7 @@ def system_name(table: str) -> str:
     return "system" if table == IN_MEMORY else name_from(Path(table))
 
 
-class Keyed(NamedTuple):
+class KeyedBatch(NamedTuple):
     """Rows with the system and the item of each. In a wide table, `systems` means nothing."""
 
     batch: Batch
@@ -35,7 +35,7 @@ class Keyed(NamedTuple):
     items: list[str]
 
 
-def keyed_batches(layout: Layout, rows_per_item: int | None) -> Iterator[Keyed]:
+def keyed_batches(layout: Layout, rows_per_item: int | None) -> Iterator[KeyedBatch]:
     table, column = layout.table, layout.item
     is_named = layout.has("system") and not layout.wide
     step = rows_per_item or 1
@@ -55,7 +55,7 @@ def keyed_batches(layout: Layout, rows_per_item: int | None) -> Iterator[Keyed]:
                     current[system] = items[place] or str(seen[system] // step)
                 seen[system] += 1
                 items[place] = current[system]
-        yield Keyed(batch, systems, items)
+        yield KeyedBatch(batch, systems, items)
     for system, total in seen.items():
         if total % step:
             raise InputError(

@@ -64,10 +64,10 @@ class AnthropicProvider(HTTPProvider):
             headers["x-api-key"] = key
         return headers
 
-    def amends(self, fault: ErrorResponse, sent: dict[str, Any]) -> bool:
-        most = _MODELS_LIMIT.search(fault.evidence)
+    def adapts_to(self, failure: ErrorResponse, sent: dict[str, Any]) -> bool:
+        most = _MODELS_LIMIT.search(failure.whole_text)
         if not (most and self._limit_is_ours and 0 < int(most[1]) < sent["max_tokens"]):
-            return super().amends(fault, sent)
+            return super().adapts_to(failure, sent)
         self._limit = int(most[1])
         self.warn("default-dropped", f"max_tokens is {self._limit:,}, the most the model allows")
         return True

@@ -89,13 +89,13 @@ class OpenAIProvider(OpenAIBase):
         if self.endpoint.host == "api.openai.com" and model.api == "chat":
             self.refused_fields.add("max_tokens")
 
-    def amends(self, fault: ErrorResponse, sent: dict[str, Any]) -> bool:
-        if fault.asks_for_responses():
+    def adapts_to(self, failure: ErrorResponse, sent: dict[str, Any]) -> bool:
+        if failure.asks_for_responses():
             raise InputError(
                 f"{self.model.label}: the server wants its Responses API for this; add "
-                f"{setting('api', 'responses')} ({fault.message})"
+                f"{setting('api', 'responses')} ({failure.message})"
             )
-        return super().amends(fault, sent)
+        return super().adapts_to(failure, sent)
 
     def optional_fields(self) -> list[str]:
         renamable = ["max_tokens"] if self.model.api == "chat" else []
@@ -152,9 +152,9 @@ class OpenAIProvider(OpenAIBase):
         usage = self.priced(*chat_usage(completion.usage))
         reply = to_reply(message, "stop", usage, completion.model and completion.model + route)
         # Of a request for log-probabilities, a blank token is a whole reply.
-        reason = choice.finish_reason or (
-            "stop" if choice.logprobs and request.continuations else ""
-        )
+        reason = choice.finish_reason
+        if not reason and choice.logprobs and request.continuations:
+            reason = "stop"
         finish = finish_of(reason, reply)
         if choice.message is None and choice.text is None and finish == "stop":
             raise TransientError("the reply holds no message")

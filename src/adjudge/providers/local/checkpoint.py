@@ -79,9 +79,8 @@ def load_checkpoint(label: str, source: str, contents: str | None, options: Opti
     except Exception as error:
         cause = one_line(str(error))
         if "trust_remote_code" in str(error):
-            cause = "it needs to run code of its own; if you trust that, add " + setting(
-                "extra", {"trust_remote_code": True}
-            )
+            trusting = setting("extra", {"trust_remote_code": True})
+            cause = f"it needs to run code of its own; if you trust that, add {trusting}"
         raise InputError(f"{label}: cannot load the model: {cause}") from error
 
 

@@ -61,7 +61,8 @@ def _families(questions: Sequence[_Question]) -> list[list[_Question]]:
     for question in questions:
         by_opening[tuple(question[0].prompt[:_TOKENS_OF_KINSHIP])].append(question)
     loners = [family[0] for family in by_opening.values() if len(family) == 1]
-    return [family for family in by_opening.values() if len(family) > 1] + [loners] * bool(loners)
+    families = [family for family in by_opening.values() if len(family) > 1]
+    return [*families, loners] if loners else families
 
 
 def _stem_length(calls: Sequence[QueuedRequest]) -> int:

@@ -36,8 +36,8 @@ def build(
 def _item(number: int, row: Row, seed: int) -> Item:
     question = row.required("Question").strip()
     # By the question, so that it has one order in every subset and every copy of the file.
-    chance = random.Random(derive_seed(seed, question.split()))
-    order = sorted(_ANSWERS, key=lambda _: chance.random())
+    rng = random.Random(derive_seed(seed, question.split()))
+    order = sorted(_ANSWERS, key=lambda _: rng.random())
     return Item(
         row.label("Record ID") or str(number),
         question,

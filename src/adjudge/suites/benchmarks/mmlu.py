@@ -38,15 +38,11 @@ def build(
         examples = _examples(files, subjects) if files else _from_the_hub(dataset, "dev")
         suite.show_examples(shots, answered(examples), f"the dev split of {dataset}")
     if shots and style == "cot":
-        suite.warnings.append(
-            Notice(
-                "few-shot-style",
-                (
-                    "MMLU's examples show no reasoning, and a model tends to follow them; for the "
-                    f"usual 5-shot setting add {option('options', 'style=direct')}"
-                ),
-            )
+        text = (
+            "MMLU's examples show no reasoning, and a model tends to follow them; for the "
+            f"usual 5-shot setting add {option('options', 'style=direct')}"
         )
+        suite.warnings.append(Notice("few-shot-style", text))
     return dataset.recorded(suite, None if files else 14_042, len(every))
 
 

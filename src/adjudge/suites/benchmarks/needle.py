@@ -68,23 +68,19 @@ def build(
     # Lengths, depths and items only add items, so a run can be extended with more of them.
     suite.options = {"distractors": distractors, "fact seed": seed, "text": haystack.fingerprint}
     if isinstance(haystack, Documents) and haystack.characters < CHARACTERS_A_TOKEN * sizes[-1]:
-        suite.warnings.append(
-            Notice(
-                "short-haystack",
-                (
-                    f"{data} holds about {haystack.characters // CHARACTERS_A_TOKEN:,} tokens, so "
-                    "longer prompts repeat it, which may make the fact easier to find"
-                ),
-            )
+        text = (
+            f"{data} holds about {haystack.characters // CHARACTERS_A_TOKEN:,} tokens, so "
+            "longer prompts repeat it, which may make the fact easier to find"
         )
+        suite.warnings.append(Notice("short-haystack", text))
     return suite
 
 
 def _facts(seed: int, distractors: int) -> list[tuple[str, str]]:
     """Names and their codes; the first is the one asked for."""
-    chance = random.Random(seed)
-    names = chance.sample(_NAMES, distractors + 1)
-    codes = chance.sample(range(100_000, 1_000_000), distractors + 1)
+    rng = random.Random(seed)
+    names = rng.sample(_NAMES, distractors + 1)
+    codes = rng.sample(range(100_000, 1_000_000), distractors + 1)
     return list(zip(names, map(str, codes), strict=True))
 
 
@@ -106,9 +102,10 @@ def _context(
     if room < _LEAST_FILLER:
         raise InputError(f"needle: a length of {length} has no room for {len(others)} distractors")
     text = haystack.text(seed, room)
-    text += "" if text[-1:].isspace() else " "
-    chance = random.Random(f"{seed}/places")
-    for fact, share in [*((other, chance.random()) for other in others), (needle, depth / 100)]:
+    if not text[-1:].isspace():
+        text += " "
+    rng = random.Random(f"{seed}/places")
+    for fact, share in [*((other, rng.random()) for other in others), (needle, depth / 100)]:
         place = sentence_break(text, round(share * len(text)))
         text = text[:place] + fact + text[place:]
     return text.rstrip()

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
+from string import ascii_uppercase
 
 from msgspec import structs
 
@@ -16,7 +17,7 @@ from adjudge.files.table_reader import read_table
 from adjudge.suites.long_context.suite import LongContext, Numbers, whole_numbers
 from adjudge.suites.long_context.truncation import SIZE_TAG
 from adjudge.suites.suite import Suite
-from adjudge.suites.table_items import OwnItems
+from adjudge.suites.table_items import TableSuite
 from adjudge.suites.templates import CHOICE_TEMPLATE
 
 _FIELDS = {
@@ -50,7 +51,7 @@ def build(
     given = dict(columns or {})
     ours = {field: given.pop(field) for field in _FIELDS if field in given}
     table = read_table(data, _FIELDS, required=["passage"], columns=ours)
-    questions = OwnItems(data, given)
+    questions = TableSuite(data, given)
     rows = list(table.rows)
     golds = [row.required("passage").strip() for row in rows]
     pool = list(dict.fromkeys(golds))
@@ -59,9 +60,9 @@ def build(
     shown: dict[str, list[str]] = {}
     items = []
     for question, row, gold in zip(questions.items, rows, golds, strict=True):
-        chance = random.Random(derive_seed(seed, question.id))
+        rng = random.Random(derive_seed(seed, question.id))
         own = [text.strip() for text in row.texts("distractors")]
-        others = list(islice(_distractors(question, gold, own, pool, chance), passages - 1))
+        others = list(islice(_distractors(question, gold, own, pool, rng), passages - 1))
         if len(others) < passages - 1:
             raise row.error(
                 f"only {len(others)} other passages lack this row's answer, and {passages - 1} are "
@@ -101,27 +102,27 @@ def build(
 
 
 def _distractors(
-    question: Item, gold: str, own: list[str], pool: Sequence[str], chance: random.Random
+    question: Item, gold: str, own: list[str], pool: Sequence[str], rng: random.Random
 ) -> Iterator[str]:
     """The row's own, then other rows' passages, but none that would give the answer away."""
-    answer = _words(_answer(question))
+    answers = [words for words in map(_words, _answers(question)) if words.strip()]
     seen = {gold, ""}
-    start = chance.randrange(len(pool))
+    start = rng.randrange(len(pool))
     # Drawing a few and then walking the pool avoids shuffling all of it for every question.
-    drawn = (pool[chance.randrange(len(pool))] for _ in pool)
+    drawn = (pool[rng.randrange(len(pool))] for _ in pool)
     walked = (pool[(start + step) % len(pool)] for step in range(len(pool)))
     for source in (own, drawn, walked):
         for text in source:
             if text not in seen:
                 seen.add(text)
-                if not (answer.strip() and answer in _words(text)):
+                if not any(map(_words(text).__contains__, answers)):
                     yield text
 
 
-def _answer(question: Item) -> str:
-    if question.choices and question.target:
-        return question.choices[ord(question.target) - ord("A")]
-    return question.target or ""
+def _answers(question: Item) -> list[str]:
+    answers = list(question.accepted or [question.target or ""])
+    options = dict(zip(ascii_uppercase, question.choices, strict=False))
+    return [options.get(answer, answer) for answer in answers]
 
 
 def _words(text: str) -> str:

@@ -8,6 +8,7 @@ from adjudge.core.items import Item
 from adjudge.files.table_reader import Row
 from adjudge.suites.continuations import BLANK, BlankSuite
 from adjudge.suites.datasets import Dataset, rows_in
+from adjudge.suites.few_shot import FewShotSuite
 from adjudge.suites.multiple_choice import Style, answered, choice_suite, letter_at
 from adjudge.suites.suite import Suite
 
@@ -17,10 +18,10 @@ _CONFIG = "winogrande_xl"
 def build(data: Path | None, *, shots: int = 0, style: Style = "continuation") -> Suite:
     dataset = Dataset(data, "allenai/winogrande")
     items = _sentences(dataset.files("validation", _CONFIG, ["winogrande.jsonl", "dev.jsonl"]))
-    by_blank = style == "continuation"
-    suite = (
-        BlankSuite("winogrande", items) if by_blank else choice_suite("winogrande", items, style)
-    )
+    if style == "continuation":
+        suite: FewShotSuite = BlankSuite("winogrande", items)
+    else:
+        suite = choice_suite("winogrande", items, style)
     suite.options = {"style": style, "shots": shots}
     if shots:
         train = dataset.split("train", _CONFIG, ["train_xl.jsonl"])

@@ -44,15 +44,11 @@ class LongContext(Suite):
         cautions = length_notices(system)
         answered = [outcome for outcome in system.every_outcome() if outcome.score is not None]
         if answered and not any(outcome.input_tokens for outcome in answered):
-            cautions.append(
-                Notice(
-                    "no-token-counts",
-                    (
-                        f"{system.name}: it reports no token counts, so lengths are only "
-                        "estimates, and shortened prompts would go unnoticed"
-                    ),
-                )
+            text = (
+                f"{system.name}: it reports no token counts, so lengths are only "
+                "estimates, and shortened prompts would go unnoticed"
             )
+            cautions.append(Notice("no-token-counts", text))
         return cautions
 
 

@@ -47,28 +47,20 @@ def length_notices(system: SystemResults) -> list[Notice]:
     """What the user must know of prompts that were refused or cut for their length."""
     cautions = []
     if refused := sum(outcome.category == "too_long" for outcome in system.every_outcome()):
-        cautions.append(
-            Notice(
-                "too-long",
-                (
-                    f"{system.name}: {count(refused, 'prompt')} went past the context window; "
-                    "such a prompt has no score, and is not counted as a wrong answer"
-                ),
-            )
+        text = (
+            f"{system.name}: {count(refused, 'prompt')} went past the context window; "
+            "such a prompt has no score, and is not counted as a wrong answer"
         )
+        cautions.append(Notice("too-long", text))
     if cut := shortened_items(system):
         most = max(outcome.input_tokens for item in cut for outcome in system.outcomes[item])
-        cautions.append(
-            Notice(
-                "shortened-prompts",
-                (
-                    f"{system.name}: the server seems to have silently shortened the prompts of "
-                    f"{count(len(cut), 'item')}, for which it counted at most {most:,} tokens; "
-                    "their scores are not those of the full prompts, so raise its context size "
-                    "and run afresh"
-                ),
-            )
+        text = (
+            f"{system.name}: the server seems to have silently shortened the prompts of "
+            f"{count(len(cut), 'item')}, for which it counted at most {most:,} tokens; "
+            "their scores are not those of the full prompts, so raise its context size "
+            "and run afresh"
         )
+        cautions.append(Notice("shortened-prompts", text))
     return cautions
 
 
