@@ -1,13 +1,15 @@
 """Loads results from any mix of runs, judged runs, tables and other tools' logs."""
 
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
 
-from adjudge.analysis.averages import SUITE, averaged, averaged_over, several_suites
+from adjudge.analysis.averages import SEVERAL_SUITES, SUITE, averaged, averaged_over, several_suites
 from adjudge.core.errors import InputError, some, unknown
 from adjudge.core.invocation import option, option_name
 from adjudge.core.notices import Notice, distinct
@@ -153,6 +155,18 @@ def load_for_analysis(
     if average is not None:
         return averaged(results, average)
     return Results(results.systems, results.notices + several_suites(results))
+
+
+@contextmanager
+def explaining(results: Results) -> Iterator[None]:
+    """An error ends a command before its notices are shown, so it takes the one that may help."""
+    try:
+        yield
+    except InputError as error:
+        for notice in results.notices:
+            if notice.code in (SEVERAL_SUITES, "totals-only"):
+                raise InputError(f"{error}. Note that {notice.text}") from None
+        raise
 
 
 def are_runs_of_several_suites(results: Results) -> bool:

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 import adjudge
-from adjudge.core.errors import InputError
+from adjudge import InputError, Item, Model, Suite
+from adjudge.core.attempts import GAME
 
 
 def rows(system, group, scores, tag="subject", **more):
@@ -133,3 +134,103 @@ def test_the_model_card_has_the_published_averages(data):
     board = adjudge.score(*folders, average="suite")
     found = {system.name: round(100 * system.metrics["mean"].value, 2) for system in board.systems}
     assert found == {"qwen_2_5_7b": 75.53, "qwen_2_5_32b": 84.19, "qwen_2_5_72b": 85.26}
+
+
+def on_suites(**suites):
+    """One system's rows, from each suite's columns."""
+    return [
+        {"system": "a", "suite": suite, "id": at, **dict(zip(columns, cells, strict=True))}
+        for suite, columns in suites.items()
+        for at, cells in enumerate(zip(*columns.values(), strict=True))
+    ]
+
+
+@pytest.mark.parametrize(
+    "alike",
+    [
+        {"input": [f"What is the sum of {at} and {at}?" for at in range(100)]},
+        {"target": list(range(100))},
+    ],
+    ids=["the same words", "a translation"],
+)
+def test_a_suite_that_repeats_another_adds_no_certainty(alike):
+    scores = {"score": right(60, 100)}
+    twice = adjudge.score(on_suites(base=scores | alike, plus=scores | alike), average="suite")
+    apart = adjudge.score(on_suites(base=scores, other=scores), average="suite")
+    for board, items in ((twice, 100), (apart, 200)):
+        mean = board["a"].metrics["mean"]
+        assert mean.high - mean.low == pytest.approx(3.92 * sqrt(0.24 / items), rel=0.02)
+    assert (codes(twice), codes(apart)) == ({"repeated-questions"}, set())
+
+
+def test_suites_on_different_scales_are_averaged_as_shares_of_their_ranges():
+    table = on_suites(
+        chat={"score": [10, 7, 4, 10], "score_scale": ["1 to 10"] * 4},
+        math={"score": [1, 0, 0, 0], "score_scale": [""] * 4},
+    )
+    board = adjudge.score(table, average="suite")
+    assert board["a"].metrics["mean"].value == pytest.approx((6.75 / 9 + 0.25) / 2)
+    assert board["a"].scale is None
+    assert "mixed-scales" in codes(board)
+
+
+def test_items_without_the_tag_are_left_out_and_a_lone_item_widens_the_interval():
+    table = rows("a", "law", right(500, 1000)) + rows("a", "art", [1]) + rows("a", "", [0] * 9)
+    board = adjudge.score(table, average="subject")
+    mean = board["a"].metrics["mean"]
+    assert (board["a"].items, mean.value) == (1001, 0.75)
+    assert mean.low < 0.3  # The truth is 0.25 if the item was a lucky one.
+    assert codes(board) == {"untagged-items", "small-groups"}
+
+
+def test_failed_attempts_in_a_small_group_weigh_enough_to_withhold_a_verdict():
+    table = rows("a", "big", right(500, 1000)) + rows("a", "small", right(10, 20))
+    table += rows("b", "big", right(800, 1000)) + rows("b", "small", [None] * 6 + right(4, 14))
+    assert adjudge.compare(table).comparison.verdict == "better"
+    found = adjudge.compare(table, average="subject").comparison
+    assert (found.allowed.worst, found.allowed.best) == pytest.approx((0, 0.15))
+    assert (found.verdict, found.withheld_for) == ("inconclusive", "unscored")
+
+
+def test_games_are_pooled_within_their_own_suite_only():
+    games = [
+        {"system": "a", "suite": "arena", "id": item, "score": score, "outcome_category": GAME}
+        for item, score in (("x", 1), ("x", 1), ("x", 1), ("y", 0))
+    ]
+    plain = [
+        {"system": "a", "suite": "math", "id": item, "score": score, "outcome_category": ""}
+        for item, score in (("p", 1), ("p", 1), ("q", 0))
+    ]
+    mean = adjudge.score(games + plain, average="suite")["a"].metrics["mean"]
+    assert mean.value == pytest.approx((0.75 + 0.5) / 2)
+
+
+def test_several_suites_that_cannot_be_ranked_together_point_to_the_average(tmp_path):
+    for suite in ("law", "art"):
+        written(tmp_path / f"{suite}.csv", rows("a", suite, [1, 0]) + rows("b", suite, [1, 1]))
+    files = sorted(tmp_path.iterdir())
+    for command in (adjudge.rank, adjudge.compare):
+        with pytest.raises(InputError, match="2 systems on 2 suites"):
+            command(*files)
+    assert adjudge.compare(*files, average="suite").comparison.difference.value == 0.5
+
+
+def test_a_comparison_with_a_system_that_lacks_a_group_is_refused():
+    table = rows("a", "law", [1, 0]) + rows("a", "art", [1, 0]) + rows("b", "law", [1, 1])
+    with pytest.raises(InputError, match="'b' has no average"):
+        adjudge.compare(table, average="subject")
+
+
+def test_a_run_of_several_suites_is_averaged_without_being_asked(tmp_path):
+    def suite(name, right_ones, items):
+        tags = [{"subject": "ab"[at == 0]} if name == "quiz" else {} for at in range(items)]
+        answers = ["yes" if at < right_ones else "no" for at in range(items)]
+        listed = [Item(str(at), f"{name} {at}", answers[at], tags=tags[at]) for at in range(items)]
+        return Suite(name, listed, grader="exact")
+
+    model = Model(lambda prompt: "yes", name="keen", version="1")
+    adjudge.run([suite("quiz", 1, 4), suite("test", 9, 10)], [model], out=tmp_path / "card")
+    assert adjudge.score(tmp_path / "card")["keen"].metrics["mean"].value == pytest.approx(0.575)
+    by_subject = adjudge.score(tmp_path / "card", average="subject")
+    assert by_subject["keen"].metrics["mean"].value == 0.5
+    assert "untagged-items" in codes(by_subject)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from adjudge.analysis.pairing import info_of
+from adjudge.analysis.repeated_questions import with_shared_clusters
 from adjudge.analysis.slicing import (
     UNTAGGED,
     check_tag,
@@ -20,11 +21,12 @@ from adjudge.core.invocation import option
 from adjudge.core.notices import Notice, distinct
 from adjudge.core.outcomes import NOT_APPLICABLE
 from adjudge.core.results import Average, Results, Scale, SystemResults, under_base_names
-from adjudge.core.suite_parts import join_suites, split_suites
+from adjudge.core.suite_parts import join_suites
 from adjudge.core.text import count
 
 SUITE = "suite"
-MISSING_GROUPS, _POOLED = "missing-groups", "pooled-suites"  # Codes of notices.
+# Codes of notices.
+MISSING_GROUPS, SEVERAL_SUITES, _POOLED = "missing-groups", "several-suites", "pooled-suites"
 # Settings that may differ from suite to suite, and that a comparison checks.
 _COMPARED_SETTINGS = ("temperature", "grader")
 
@@ -77,16 +79,25 @@ def check_not_stopped(system: SystemResults) -> None:
 def several_suites(results: Results) -> list[Notice]:
     """A hint, if systems that look unrelated are the same few on several suites."""
     systems = results.systems
-    named = {(system.base_name, system.suite) for system in systems if system.suite}
-    names, suites = {name for name, _ in named}, {suite for _, suite in named}
-    if len(named) == len(names):
+    if len({system.base_name for system in systems}) == len(systems):
+        return []
+    is_declared = all(system.suite for system in systems)
+    placed = systems if is_declared else by_suite(results).systems
+    names, suites = {s.base_name for s in placed}, {s.suite for s in placed}
+    # Two files of one name may as well be two samples of one suite.
+    if not _repeats_across_suites(placed) or not (is_declared or len(names) > 1):
         return []
     text = (
         f"these are {count(len(names), 'system')} on {len(suites):,} suites, and each is listed "
         f"once for every suite; {option('average', SUITE)} gives each system one score, and "
         "`adjudge table` shows systems by suites"
     )
-    return [Notice("several-suites", text)]
+    return [Notice(SEVERAL_SUITES, text)]
+
+
+def _repeats_across_suites(systems: Sequence[SystemResults]) -> bool:
+    named = {(system.base_name, system.suite) for system in systems if system.suite}
+    return len(named) > len({name for name, _ in named})
 
 
 def _is_tag_of_items(systems: Sequence[SystemResults]) -> bool:
@@ -96,18 +107,23 @@ def _is_tag_of_items(systems: Sequence[SystemResults]) -> bool:
 
 
 def _joined_by_system(results: Results) -> Results:
-    parts = by_suite(Results([p for one in results.systems for p in split_suites(one)]))
+    parts = by_suite(results)
     own: dict[str, list[SystemResults]] = defaultdict(list)
     for part in parts.systems:
         own[part.base_name].append(replace(part, name=part.base_name))
-    notices = [*results.notices, *parts.notices, *_scale_notices(parts.systems)]
-    notices += [notice for suites in own.values() for notice in _model_notices(suites)]
-    return Results(list(map(_joined, own.values())), notices)
+    notices = [*parts.notices, *_scale_notices(parts.systems)]
+    systems = []
+    for suites in own.values():
+        suites.sort(key=lambda part: natural_order(part.suite or ""))
+        clustered, repeated = with_shared_clusters(suites)
+        systems.append(_joined(clustered))
+        notices += [*repeated, *_model_notices(suites)]
+    return Results(systems, notices)
 
 
 def _on_tagged_suite(results: Results, tag: str) -> Results:
     """Of systems on several suites, those on the one suite that has the tag."""
-    if not several_suites(results):
+    if not _repeats_across_suites(results.systems):
         return results
     check_tag(results.systems, tag)
     suites = dict.fromkeys(system.suite for system in results.systems)
@@ -127,8 +143,7 @@ def _on_tagged_suite(results: Results, tag: str) -> Results:
 
 def _joined(parts: list[SystemResults]) -> SystemResults:
     """What the parts do not agree on is not true of the whole."""
-    parts = sorted(parts, key=lambda part: natural_order(part.suite or ""))
-    system = join_suites(parts, SUITE, prefixed=True)
+    system = join_suites(parts, SUITE, prefixed=True, share_clusters=True)
     for name in ("pass_mark", "scorer"):
         if len({getattr(part, name) for part in parts}) > 1:
             setattr(system, name, None)
@@ -186,12 +201,10 @@ def _group_notices(
         )
     waiting = {value_of(info_of(system, item), tag) or UNTAGGED for item in system.open_ended}
     if unjudged := sorted(waiting.difference(names)):
-        text = f"the average leaves out the {tag} {some(unjudged)}, whose answers wait for a judge"
+        text = f"the average leaves out {_named(tag, unjudged)}, whose answers wait for a judge"
         yield Notice("unjudged-groups", text)
     if lacks := [name for name in names if name not in groups]:
-        text = (
-            f"{system.name!r} has no average, since it has no results for the {tag} {some(lacks)}"
-        )
+        text = f"{system.name!r} has no average, since it has no results for {_named(tag, lacks)}"
         yield Notice(MISSING_GROUPS, text)
         return
     if untagged := groups.get(UNTAGGED):
@@ -203,9 +216,15 @@ def _group_notices(
     if alone := [name for name in names if len(names) > 1 and _is_one_unit(system, groups[name])]:
         yield Notice(
             "small-groups",
-            f"the {tag} {some(alone)} has only one item or cluster, which weighs as much in the "
-            f"average as a whole {tag}; its noise cannot be measured, so the interval is wider",
+            f"there is only one item or cluster in {_named(tag, alone)}, yet each {tag} weighs the "
+            "same in the average; one item cannot show its noise, so the interval is a wider one",
         )
+
+
+def _named(tag: str, values: Sequence[str]) -> str:
+    if len(values) == 1:
+        return f"the {tag} {values[0]}"
+    return f"{len(values):,} values of {tag} ({some(values)})"
 
 
 def _is_one_unit(system: SystemResults, items: list[str]) -> bool:

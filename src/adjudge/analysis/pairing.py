@@ -164,7 +164,7 @@ def check_groups(baseline: SystemResults, candidate: SystemResults, pairing: Pai
         listed = some(ours.groups[group] for group in sorted(lost))
         raise InputError(
             f"the averages of {names} cannot be compared: they have no item in common in the "
-            f"{ours.tag} {listed}"
+            f"{ours.tag} {listed}; `compare` and a plan's suite take {option('unpaired')} for that"
         )
 
 

@@ -11,7 +11,7 @@ from adjudge.commands.common import command
 from adjudge.core.errors import InputError, some
 from adjudge.core.invocation import option
 from adjudge.importers.options import ReadOptions, Source
-from adjudge.loading import load_for_analysis, load_prior
+from adjudge.loading import explaining, load_for_analysis, load_prior
 from adjudge.reporting.views.comparisons import compared
 
 
@@ -57,7 +57,27 @@ def compare(
             raise InputError("a total can only be compared with another, and only on the mean")
         return compare_totals(totals, baseline, candidate)
     loaded = load_for_analysis(*results, average=average, **reading)
-    names = [system.name for system in loaded.systems]
+    with explaining(loaded):
+        _check_systems([system.name for system in loaded.systems], baseline)
+        found = compare_results(
+            loaded,
+            baseline=baseline,
+            candidate=candidate,
+            metric=metric,
+            by=default_slices(loaded, by),
+            over=over,
+            weights=weights,
+            prior=load_prior(prior, loaded, **reading),
+            bootstrap=bootstrap,
+            unpaired=unpaired,
+        )
+    if not found.contrasts and any(system.lacks for system in found.systems):
+        lacking = [notice.text for notice in found.notices if notice.code == MISSING_GROUPS]
+        raise InputError(f"there is nothing to compare: {some(lacking, 2)}")
+    return found
+
+
+def _check_systems(names: list[str], baseline: str | None) -> None:
     if len(names) < 2:
         raise InputError(f"compare needs two systems, and found only {some(names) or 'none'}")
     if len(names) > 2 and baseline is None:
@@ -65,19 +85,3 @@ def compare(
             f"there are {len(names):,} systems ({some(names)}); name one with "
             f"{option('baseline')}, and another with {option('candidate')}, or use `adjudge rank`"
         )
-    found = compare_results(
-        loaded,
-        baseline=baseline,
-        candidate=candidate,
-        metric=metric,
-        by=default_slices(loaded, by),
-        over=over,
-        weights=weights,
-        prior=load_prior(prior, loaded, **reading),
-        bootstrap=bootstrap,
-        unpaired=unpaired,
-    )
-    if not found.contrasts and any(system.lacks for system in found.systems):
-        lacking = [notice.text for notice in found.notices if notice.code == MISSING_GROUPS]
-        raise InputError(f"there is nothing to compare: {some(lacking, 2)}")
-    return found

@@ -9,7 +9,7 @@ from adjudge.core.errors import InputError
 from adjudge.importers.options import ReadOptions, Source
 from adjudge.judging.vote_ranking import VoteRanking, rank_votes
 from adjudge.judging.votes import load_votes
-from adjudge.loading import load_for_analysis, load_prior
+from adjudge.loading import explaining, load_for_analysis, load_prior
 from adjudge.reporting.views.ranking import ranking
 from adjudge.reporting.views.votes import vote_ranking
 
@@ -39,11 +39,12 @@ def rank(
             raise InputError("pairwise votes are ranked by Bradley-Terry, with no other metric")
         return rank_votes(votes)
     loaded = load_for_analysis(*results, average=average, **reading)
-    return rank_results(
-        loaded,
-        metric=metric,
-        over=over,
-        weights=weights,
-        prior=load_prior(prior, loaded, **reading),
-        with_convergence=convergence,
-    )
+    with explaining(loaded):
+        return rank_results(
+            loaded,
+            metric=metric,
+            over=over,
+            weights=weights,
+            prior=load_prior(prior, loaded, **reading),
+            with_convergence=convergence,
+        )

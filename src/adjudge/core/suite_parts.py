@@ -17,10 +17,12 @@ _OWN_FIELDS = ("scale", "pass_mark", "scorer", "judge", "not_attempted", "settin
 _LEAST_TRUSTED_FIRST = ("failed", "unchecked", "validated")
 
 
-def join_suites(parts: Sequence[SystemResults], tag: str, prefixed: bool) -> SystemResults:
+def join_suites(
+    parts: Sequence[SystemResults], tag: str, prefixed: bool, *, share_clusters: bool = False
+) -> SystemResults:
     """One system with every part's items, tagged by their suite, and named by it if `prefixed`.
 
-    Clusters keep their names, so a problem that is in several suites stays one unit.
+    With `share_clusters`, clusters of one name are one unit, whichever suites they are in.
     """
     prefixes = [(_prefix(part.suite, prefixed), part) for part in parts]
     axes = dict.fromkeys(axis for part in parts for axis in part.outcomes.axes)
@@ -45,7 +47,8 @@ def join_suites(parts: Sequence[SystemResults], tag: str, prefixed: bool) -> Sys
         for item, info in part.items.items():
             if id(info) not in tagged:
                 tags = {**info.tags, tag: part.suite or "none"}
-                tagged[id(info)] = structs.replace(info, tags=tags)
+                cluster = info.cluster and ("" if share_clusters else prefix) + info.cluster
+                tagged[id(info)] = structs.replace(info, cluster=cluster, tags=tags)
             joined.items[prefix + item] = tagged[id(info)]
             homes[prefix + item] = part, item
         joined.pending |= {prefix + item: left for item, left in part.pending.items()}
@@ -96,11 +99,17 @@ def _part(system: SystemResults, joined: Joined, suite: str, items: list[str]) -
         average=None,
         outcomes=_renamed(system.outcomes.only(items), prefix),
         open_ended=_renamed(system.open_ended.only(items), prefix),
-        items=own(system.items),
+        items={item: _unprefixed(info, prefix) for item, info in own(system.items).items()},
         pending=own(system.pending),
         earlier_failures=own(system.earlier_failures),
         text=text,
         **restored,
+    )
+
+
+def _unprefixed(info: ItemInfo, prefix: str) -> ItemInfo:
+    return (
+        structs.replace(info, cluster=info.cluster.removeprefix(prefix)) if info.cluster else info
     )
 
 

@@ -68,8 +68,8 @@ def average_note(board: Scoreboard) -> list[Block]:
     if (average := board.average) is None:
         return []
     text = (
-        f"Scores are macro averages: each {average.tag} has the same weight, whatever its number "
-        f"of items. There are {len(average.groups):,}: {some(average.groups, 8)}."
+        f"Scores are macro averages over {some(average.groups, 8)}: each {average.tag} has the "
+        "same weight, whatever its number of items."
     )
     return [Line(text, "note")] if average.groups[1:] else []
 
@@ -107,9 +107,8 @@ def status_lines(systems: Iterable[SystemScore]) -> list[Block]:
                 )
             )
         if system.lacks:
-            blocks.append(
-                Line(f"{system.name}: no average, as it lacks {some(system.lacks)}.", "bad")
-            )
+            text = f"{system.name}: no average, since it has no results for {some(system.lacks)}."
+            blocks.append(Line(text, "bad"))
         if system.not_attempted:
             items = count(system.not_attempted, "item")
             blocks.append(Line(f"{system.name}: {items} not attempted, and outside its score."))
@@ -156,9 +155,10 @@ def metric_notes(metrics: Iterable[str]) -> list[Block]:
 
 
 def _metric_names(board: Scoreboard) -> list[str]:
-    return list(
-        {name: None for system in board.systems for name in (*system.metrics, *system.allowed)}
-    )
+    names = [name for system in board.systems for name in (*system.metrics, *system.allowed)]
+    # A system that has no average still has its slices.
+    names += [name for system in board.systems for part in system.slices for name in part.metrics]
+    return list(dict.fromkeys(names))
 
 
 def _trials(system: SystemScore) -> str:
