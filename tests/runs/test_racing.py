@@ -150,3 +150,4 @@ def test_the_command_line_says_who_drops_out(tmp_path, monkeypatch):
     prompts = [f"--vary=prompt={{input}} {end}" for end in "xyz"]
     ended = cli("run", "items.csv", "--model=m=say.py:last", *prompts, "--until-decided", "--json")
     assert ended.json["best"] == "m [prompt={input} y]"
+    assert "flatter" in " ".join(ended.json["warnings"])

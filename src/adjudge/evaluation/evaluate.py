@@ -9,6 +9,7 @@ from msgspec import field
 
 from adjudge.analysis.comparisons import Compared, compare_results
 from adjudge.analysis.early_stopping import EarlyStop, early_stop
+from adjudge.analysis.score_table import ScoreTable
 from adjudge.analysis.scores import Scoreboard, score_results
 from adjudge.analysis.usage import Spending, spending
 from adjudge.core.attempts import AttemptCounts, StopRule
@@ -40,8 +41,8 @@ class RunSummary(Compared, kw_only=True):
     where the items were downloaded from, and `oldest_reused` when the oldest reply that this
     command reused was made. `where` has the tags that picked the items.
 
-    A run of several suites has each one's summary in `suites`. Its own scores and comparisons are
-    those of the unweighted average over them.
+    A run of several suites has each one's summary in `suites`, and their scores side by side in
+    `table`. Its own scores and comparisons are those of the unweighted average over them.
 
     After a `race`, `best` names its winner, or is None if there was none. With a margin, the
     winner may only have been shown to be that close to the best.
@@ -62,6 +63,7 @@ class RunSummary(Compared, kw_only=True):
     best: str | None = None
     race: RaceOutcome | None = None
     suites: list["RunSummary"] = field(default_factory=list)
+    table: ScoreTable | None = None
 
     @property
     def exit_status(self) -> int:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from adjudge.analysis.averages import SUITE, averaged
+from adjudge.analysis.score_table import score_table
 from adjudge.analysis.usage import Spending
 from adjudge.core.attempts import AttemptCounts
 from adjudge.core.errors import InputError, naming, some, unknown
@@ -143,6 +144,7 @@ async def evaluate_suites(evaluations: Sequence[Evaluation], folder: Path) -> Ev
     )
     results = Results([system for part in parts for system in part.results.systems])
     if any(system.is_scored() for system in results.systems):
+        summary.table = score_table(results)
         add_scores(summary, averaged(results, SUITE), (), SUITE, len(evaluations[0].systems) > 1)
     return Evaluated(results, summary, executions[0].halt)
 

@@ -3,13 +3,16 @@
 import shlex
 
 from adjudge.analysis.early_stopping import EarlyStop
+from adjudge.analysis.score_table import ScoreTable
 from adjudge.core.attempts import AttemptCounts
+from adjudge.core.errors import some
 from adjudge.core.text import count
 from adjudge.evaluation.evaluate import RunSummary
 from adjudge.evaluation.filters import described
 from adjudge.reporting.blocks import Block, Heading, Line
-from adjudge.reporting.views.comparisons import compared
+from adjudge.reporting.views.comparisons import compared, contrast_lines, setbacks
 from adjudge.reporting.views.races import race_blocks
+from adjudge.reporting.views.score_table import score_table_view
 from adjudge.reporting.views.scores import scoreboard
 from adjudge.reporting.views.usage import usage_lines
 
@@ -38,11 +41,35 @@ def run_summary(summary: RunSummary) -> list[Block]:
 
 
 def _scores(summary: RunSummary) -> list[Block]:
+    if summary.table:
+        return _suites(summary, summary.table)
     race = summary.race
     if race and (race.margin or len(summary.systems) > 2):
         # The first system is no baseline here, and a margin asks another question.
         return [*scoreboard(summary), *race_blocks(race, summary)]
     return compared(summary)
+
+
+def _suites(summary: RunSummary, table: ScoreTable) -> list[Block]:
+    blocks: list[Block] = []
+    for suite in summary.suites:
+        if suite.by:
+            blocks += [Heading(suite.suite), *compared(suite)]
+    blocks += [Heading("All suites")] if blocks else []
+    blocks += score_table_view(table)
+    for found in summary.contrasts:
+        heading = Heading(f"{found.candidate} against {found.baseline}, on average")
+        blocks += [heading, *contrast_lines(found)]
+        if worse := [part.slice for part in found.slices if part.verdict == "worse"]:
+            blocks.append(Line(f"{found.candidate} is worse on {some(worse, 12)}.", "bad"))
+        blocks += [
+            Line(f"In {suite.suite}: {line.text}", line.tone)
+            for suite in summary.suites
+            for own in suite.contrasts
+            if own.candidate == found.candidate
+            for line in setbacks(own)
+        ]
+    return blocks
 
 
 def attempts_line(attempts: AttemptCounts, oldest_reused: str | None = None) -> Line:
