@@ -40,7 +40,7 @@ def main():
         corrected_win_rates(draws)
         other_intervals(draws // 2)
     if options.only in (None, "tuning"):
-        tuned_judges(20 if options.quick else 500)
+        tuned_judges(20 if options.quick else 1000)
         kappa_differences(50 if options.quick else 1000)
 
 
@@ -141,29 +141,38 @@ def other_intervals(draws):
 
 
 def tuned_judges(draws):
-    """Each round, the judge learns the listed disagreements by heart."""
+    """Each round, the judge learns the listed disagreements by heart, and more may be labelled."""
 
-    def tuned(rounds, newer):
+    def tuned(batches):
         people = np.where(RANDOM.random(400) < 0.45, "B", "A").tolist()
         marks = np.where(RANDOM.random(400) < 0.6, "B", people).tolist()
         cases = [Case(str(n), f"item {n}", {"j": {"AB": marks[n]}}, key=str(n)) for n in range(400)]
-        for case, label in zip(cases[:100], people, strict=False):
-            case.people["me"], case.predates_judge = label, True
-        verdicts = Verdicts(cases)
-        for _ in range(rounds):
-            for one in disagreements_in(verdicts, None):
-                cases[int(one.item)].given["j"]["AB"] = one.human
-        for case, label in zip(cases[100 : 100 + newer], people[100:], strict=False):
-            case.people["me"] = label
+        verdicts, labelled = Verdicts(cases), 0
+        for round_, batch in enumerate(batches):
+            if round_:
+                for one in disagreements_in(verdicts, None):
+                    cases[int(one.item)].given["j"]["AB"] = one.human
+                for case in cases[:labelled]:
+                    case.predates_judge = True
+            for n in range(labelled, labelled + batch):
+                cases[n].people["me"] = people[n]
+            labelled += batch
         trusted_by_all = audit_judge(verdicts, "j").trusted
         set_aside_labels(cases, {})
         corrected = WinRates(cases, ["j"], False).corrected()
         return corrected, trusted_by_all, audit_judge(verdicts, "j").trusted
 
+    # The labels that are made at the start, and after each round.
+    plans = {
+        "one round": [100, 0],
+        "five rounds": [100, 0, 0, 0, 0, 0],
+        "ten rounds, with 20 more labels after each": [100, *[20] * 10],
+        "five rounds, then 210 newer labels": [100, 0, 0, 0, 0, 210],
+    }
     print("A judge with a true kappa of 0.38, tuned on 100 labels of 400 prompts")
-    for rounds, newer in ((1, 0), (5, 0), (5, 210)):
-        found, by_all, by_fair = zip(*(tuned(rounds, newer) for _ in range(draws)), strict=True)
-        report(f"{rounds} rounds, {newer} newer labels; corrected", found, 0.45)
+    for name, batches in plans.items():
+        found, by_all, by_fair = zip(*(tuned(batches) for _ in range(draws)), strict=True)
+        report(f"{name}; corrected", found, 0.45)
         print(
             f"    validated: {np.mean(by_fair):.1%}; were all labels counted: {np.mean(by_all):.1%}"
         )

@@ -1,6 +1,7 @@
 """The table on which people label a sample, and the labels that a filled one holds."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -85,7 +86,9 @@ def read_sheet(sheet: TableSource, every: Sequence[Card], rubric: Rubric | None)
 
 def label_from(cells: Mapping[str, str], card: Card, rubric: Rubric | None) -> Any:
     """The label as it is stored, from what is written under each heading. Raises ValueError."""
-    written = {axis: cells[heading] for axis, heading in label_columns(rubric).items()}
+    # A keyboard for Chinese or Japanese may give full-width letters and digits.
+    columns = label_columns(rubric).items()
+    written = {axis: unicodedata.normalize("NFKC", cells[heading]) for axis, heading in columns}
     if rubric is None:
         if (slot := read_slot(re.sub(r"(?i)^[t=]$", "tie", written[BETTER]))) is None:
             raise ValueError(f"the label is {one_line(written[BETTER], 40)!r}, not A, B or tie")
