@@ -1,6 +1,7 @@
 import csv
 import gzip
 import json
+import re
 from collections import defaultdict
 from pathlib import Path
 
@@ -102,6 +103,7 @@ def test_alpaca_eval_annotations():
     assert found.win_rates[0].judged.value == 2.5 / 4
     (judge,) = adjudge.audit("annotations.json").judges
     assert judge.first_slot_rate is None
+    assert re.search("winner was shown first +unknown", str(found))
     assert "whether it favours a slot is unknown" in judge.concerns[0]
 
 

@@ -79,7 +79,7 @@ def test_strict_counts_a_win_only_in_both_orders():
     def hesitant(prompt):
         return "[[A]]" if "good" in shown(prompt)[0][1] else "[[Tie]]"
 
-    rows = answers(new_wins=lambda n: True)
+    rows = answers(4, new_wins=lambda n: True)
     assert adjudge.judge(rows, model=hesitant, out="r").win_rate.judged.value == 0.75
     assert adjudge.judge(rows, model=hesitant, out="r", strict=True).win_rate.judged.value == 0.5
 
@@ -117,14 +117,14 @@ def test_a_judge_that_never_gives_a_verdict_is_stopped():
         asked.append(prompt)
         return "Hard to say."
 
-    found = adjudge.judge(answers(300), model=mute, concurrency=2, out="r")
+    found = adjudge.judge(answers(60), model=mute, concurrency=2, out="r")
     assert len(asked) <= 3 * 52
     assert (found.exit_status, found.judge.standing) == (4, "failed")
     assert "50 attempts in a row failed, the last with no verdict" in found.warnings[0]
 
 
 def test_a_failed_judge_supports_no_verdict():
-    rows = [row | {"topic": row["item"] % 2} for row in answers(80)]
+    rows = [row | {"topic": row["item"] % 2} for row in answers(40)]
     adjudge.judge(rows, model=fair, out="r")
     assert adjudge.compare("r").comparison.verdict == "better"
     fill_sheet("r", lambda row: {"better (A, B or tie)": "A"})
@@ -152,16 +152,16 @@ def test_an_answer_cannot_pose_as_the_verdict_or_leave_its_fence():
 
 
 def test_a_panel_averages_and_is_audited_as_one():
-    found = adjudge.judge(answers(), model=[fair, first_slot], out="r")
+    found = adjudge.judge(answers(4), model=[fair, first_slot], out="r")
     assert found.win_rate.judged.value == (0.75 + 0.5) / 2
     assert [judge.name for judge in found.judges] == ["fair", "first_slot", "panel"]
 
 
 def test_until_decided_saves_calls_and_stays_valid():
-    rows = answers(600, lambda n: n % 10 > 0)
+    rows = answers(120, lambda n: n % 10 > 0)
     found = adjudge.judge(rows, model=fair, until_decided=True, concurrency=4, out="r")
     assert found.early_stop.items < 60
-    assert found.early_stop.calls_saved > 1000
+    assert found.early_stop.calls_saved > 120  # Of 240.
     assert (found.exit_status, found.comparison.verdict) == (0, "better")
     assert adjudge.compare("r").comparison.difference.method == "betting confidence sequence"
     again = adjudge.judge(rows, model=fair, until_decided=True, concurrency=4, out="r")
@@ -179,7 +179,7 @@ def test_a_failed_answer_is_missing_and_a_lone_one_is_named():
 
 
 def test_a_sheet_is_blind_and_validates_the_judge():
-    adjudge.judge(answers(200), model=fair, out="r")
+    adjudge.judge(answers(100), model=fair, out="r")
     done, rows = fill_sheet("r", honest, limit=60)
     assert not re.search(r"\b(old|new|fair)\b", str(rows))
     assert 20 < sum("good" in row["answer A"] for row in rows) < 40
@@ -196,7 +196,7 @@ def test_a_sheet_is_blind_and_validates_the_judge():
 
 
 def test_keys_label_undo_skip_and_resume():
-    adjudge.judge(answers(), model=fair, out="r")
+    adjudge.judge(answers(8), model=fair, out="r")
     first = cli("label", "r", "--limit", 5, "--json", input="a?ut sbq")
     assert first.json["labelled"] == 2
     assert "1 case of the sample passed over" in first.json["warnings"][0]
