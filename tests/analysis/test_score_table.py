@@ -251,3 +251,8 @@ def test_a_file_that_cannot_be_written_is_refused(to, words):
 
 def test_no_summary_in_the_help_is_cut_off():
     assert "..." not in cli("--help").out.partition("Commands:")[2]
+
+
+def test_rows_keep_their_order_unless_they_differ_only_by_numbers():
+    for given, shown in ((["z", "a"], ["z", "a"]), (["m-32b", "m-7b"], ["m-7b", "m-32b"])):
+        assert adjudge.table([row for n in given for row in rows("s", n, [1])]).systems == shown

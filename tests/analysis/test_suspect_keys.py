@@ -113,3 +113,15 @@ def test_several_suites_are_listed_apart():
         assert [(item.suite, item.id) for item in shown.items] == [("law", "q0"), ("maths", "q1")]
         assert [trial.system for trial in shown.items[0].trials] == ["a", "b", "c"]
     assert shown.kinds == {"failed": 2, "passed": 2 * ITEMS - 2}
+
+
+def test_systems_far_behind_the_best_count_only_to_make_up_five():
+    def missing(name, number):
+        wrong = {item: "ABCD"[(at + 1) % 4] for at, item in enumerate(list(KEY)[:number])}
+        return answers(name, **wrong)
+
+    field = [
+        missing(name, wrong) for name, wrong in zip("abcdef", (1, 2, 12, 13, 14, 15), strict=True)
+    ]
+    found, shown = suspects(*field)
+    assert (list(found), shown.strong) == (["q0"], list("abcde"))

@@ -87,3 +87,26 @@ def test_a_folder_with_no_run_and_one_that_is_not_there():
     assert (cli("runs").status, cli("runs", "--json").json["runs"]) == (0, [])
     ended = cli("runs", "nowhere")
     assert (ended.status, ended.err) == (2, "error: nowhere: no such folder\n")
+
+
+def test_each_suite_of_a_run_is_listed_with_its_own_commit():
+    for suite, targets in {"law": "11", "maths": "12", "later": "22"}.items():
+        lines = [f"{at},{suite} {at}?,{target}" for at, target in enumerate(targets)]
+        Path(f"{suite}.csv").write_text("\n".join(["id,input,target", *lines]))
+    first, models = commit(), {"a": lambda prompt: "1", "b": lambda prompt: "2"}
+    adjudge.run(["law.csv", "maths.csv"], models, out="card")
+    second = commit()
+    adjudge.run("later.csv", models, out="card")
+    listed = [
+        (one.suite, one.commit, [system.metrics["mean"].value for system in one.systems])
+        for one in adjudge.runs("card").runs
+    ]
+    assert listed == [
+        ("later", second, [0, 1]),
+        ("law", first, [1, 0]),
+        ("maths", first, [0.5] * 2),
+    ]
+    table = adjudge.table("card")
+    assert (table.systems, table.averaged) == (["a", "b"], ["law", "maths", "later"])
+    shown = adjudge.show("card", only="regressed")
+    assert [item.suite for item in shown.items] == ["law", "law", "maths"]

@@ -1,5 +1,6 @@
 """Systems by suites, with every system marked that could be the best on a suite."""
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
@@ -16,6 +17,7 @@ from adjudge.analysis.metrics import Allowed, measure
 from adjudge.analysis.pairing import UNPAIRED_ITEMS
 from adjudge.analysis.ranking import rank_results
 from adjudge.analysis.scores import SystemScore, score_results
+from adjudge.analysis.slicing import natural_order
 from adjudge.analysis.suite_grid import by_suite, in_columns
 from adjudge.core.errors import InputError, some
 from adjudge.core.estimates import Estimate
@@ -114,11 +116,17 @@ def score_table(results: Results, metric: str = "mean") -> ScoreTable:
         notices.append(Notice("unpaired", text))
     return ScoreTable(
         metric=metric,
-        systems=list({system.base_name: None for system in placed.systems}),
+        systems=_in_order(list({system.base_name: None for system in placed.systems})),
         suites=suites,
         average=average,
         notices=notices,
     )
+
+
+def _in_order(names: list[str]) -> list[str]:
+    """As given, but sizes and checkpoints by their numbers: files put step10 before step2."""
+    is_series = len({re.sub(r"\d+", "", name) for name in names}) == 1
+    return sorted(names, key=natural_order) if is_series else names
 
 
 def _average(

@@ -1,8 +1,8 @@
 """Finds items whose answer key is probably wrong: the strong systems agree on another answer.
 
-A system is strong if it beats guessing and comes near the best score. An item is suspect if none
-of them gets it right, and nearly all give one answer. That is evidence and no proof, since models
-share misconceptions, so no chance of error is claimed for it.
+Of the systems that beat guessing, the best five are strong, and any other near the best score.
+An item is suspect if none of them gets it right, and nearly all give one answer. That is evidence
+and no proof, since models share misconceptions, so no chance of error is claimed for it.
 """
 
 from collections import Counter
@@ -20,10 +20,10 @@ from adjudge.core.text import count
 
 SUSPECT = "suspect"
 FEWEST_SYSTEMS = 3
-# A strong system has at least this share of the best score, and this share of them must agree.
+# The share of the best score that is near it, and the share of strong systems that must agree.
 _NEAR_THE_BEST = _NEARLY_ALL = 0.8
 # With fewer, one misconception is easily shared by all.
-_FEW_SYSTEMS = 5
+_ENOUGH_SYSTEMS = 5
 
 
 class Suspicion(Struct, frozen=True):
@@ -70,14 +70,12 @@ def _strong(systems: Sequence[SystemResults]) -> list[SystemResults]:
     # Of the answers that were given; for free answers it is next to nothing.
     guessing = 1 / max(2, len(set().union(*(_answers(system) for system in answering))))
     scores = {system.name: _share_right(system) for system in answering}
-    bar = _NEAR_THE_BEST * max(value for value, _ in scores.values())
-    strong = [s for s in answering if scores[s.name][0] >= bar and scores[s.name][1] > guessing]
-    if len(strong) < FEWEST_SYSTEMS:
-        which = f" ({some(system.name for system in strong)})" if strong else ""
-        raise InputError(
-            f"{needs}, which clearly beat guessing and reach {_NEAR_THE_BEST:.0%} of the best "
-            f"score; these results have {len(strong)}{which}"
-        )
+    able = [system for system in answering if scores[system.name][1] > guessing]
+    if len(able) < FEWEST_SYSTEMS:
+        which = f" ({some(system.name for system in able)})" if able else ""
+        raise InputError(f"{needs}, and only {len(able)} clearly beat guessing{which}")
+    best = sorted((scores[system.name][0] for system in able), reverse=True)[:_ENOUGH_SYSTEMS]
+    strong = [s for s in able if scores[s.name][0] >= min(_NEAR_THE_BEST * best[0], best[-1])]
     return sorted(strong, key=lambda system: -len(system.outcomes))
 
 
@@ -119,7 +117,7 @@ def _vote(trials: list[Outcome]) -> str | None:
 
 def _cautions(strong: list[SystemResults]) -> Iterator[Notice]:
     reasons = []
-    if len(strong) < _FEW_SYSTEMS:
+    if len(strong) < _ENOUGH_SYSTEMS:
         reasons.append(f"there are only {count(len(strong), 'strong system')}")
     if max(_share_right(system)[0] for system in strong) < 0.5:
         reasons.append("even the best system gets most items wrong")

@@ -19,7 +19,7 @@ from adjudge.core.notices import Notice
 from adjudge.core.outcomes import Outcomes
 from adjudge.core.results import ItemInfo, Scale, SystemResults
 from adjudge.core.summary import Summary
-from adjudge.gates.folder import DECISION
+from adjudge.gates.layout import DECISION
 from adjudge.gates.summary import Decision
 from adjudge.importers.runs import DECLARED, JUDGED_SCORES
 from adjudge.loading import read_any_run
@@ -111,8 +111,8 @@ def _suites_of(folder: Path, gate: Decision | None) -> list[ListedRun]:
     in_full = cache(lambda: read_any_run(folder).systems)
     found = []
     with reading(folder) as whole:
-        last = OverviewReader(whole).last_invocation()
         for run in map(OverviewReader, whole.suites()):
+            last = run.last_invocation()
             suite = (run.meta("suite") or {}).get("name")
             systems = _scores_alone(run) or [s for s in in_full() if s.suite in (suite, None)]
             listed = ListedRun(

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import cache
 from pathlib import Path
 
 from adjudge.analysis.averages import SUITE, averaged
@@ -56,29 +55,29 @@ class Trend:
 
 def over_time(systems: Sequence[SystemResults], metric: str) -> list[Trend]:
     """For systems that have several runs on a suite."""
-    invocation = cache(_invocation)
     trends = []
     for suite, own in in_columns([s for s in systems if run_folder(s.source)]).items():
         if len(sources := {system.source for system in own}) < _FEWEST_POINTS:
             continue
-        order = sorted(sources, key=lambda source: (invocation(source).started_at, source))
+        made = {source: _invocation(source, suite) for source in sources}
+        order = sorted(sources, key=lambda source: (made[source].started_at, source))
         trends.append(trend := Trend(suite))
         for system in own:
-            label = _dated(system.source, invocation(system.source))
+            label = _dated(system.source, made[system.source])
             trend.add(system.base_name, order.index(system.source) + 1, label, system, metric)
     return _long_enough(trends)
 
 
-def _invocation(source: str) -> Invocation:
+def _invocation(source: str, suite: str) -> Invocation:
     with reading(Path(source)) as run:
-        return OverviewReader(run).last_invocation()
+        return OverviewReader(run.suite_named(suite)).last_invocation()
 
 
 def _dated(source: str, made: Invocation) -> str:
     time = f"{datetime.fromtimestamp(made.started_at, UTC):%Y-%m-%d %H:%M} UTC"
     commit = made.commit and f"commit {made.commit[:7]}"
-    parts = Path(source).name, f"last changed {time}" if made.dated_by_file else time, commit
-    return ", ".join(filter(None, parts))
+    details = filter(None, (f"last changed {time}" if made.dated_by_file else time, commit))
+    return f"{Path(source).name} ({', '.join(details)})"
 
 
 def step_in(name: str) -> tuple[str, float] | None:

@@ -20,9 +20,13 @@ class OverviewReader(RunReader):
 
     def last_invocation(self) -> Invocation:
         """The last that asked for replies: one that reused them all measured nothing new."""
+        # A later command may have run only another of the folder's suites.
+        query = "select max(invocation) from attempts where suite = ?"
+        own = self._value(query) if len(self.suite_numbers()) > 1 else None
         cursor = self._db.execute(
             "select started_at, git_commit from invocations"
-            " order by coalesce(made, 1) > 0 desc, id desc limit 1"
+            " order by id is ? desc, coalesce(made, 1) > 0 desc, id desc limit 1",
+            (own,),
         )
         if row := cursor.fetchone():
             return Invocation(*row)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from adjudge.core.errors import some
 from adjudge.core.results import Scale
+from adjudge.core.text import count
 from adjudge.reporting.blocks import Grid, Line
 from adjudge.reporting.findings import Findings
 from adjudge.reporting.html.charts.axes import ChartAxis, score_axis
@@ -21,8 +22,10 @@ def trends(findings: Sequence[Findings]) -> Iterator[Part]:
     if not findings:
         return
     systems, metric = [s for found in findings for s in found.systems], findings[0].metric
-    caption = f"{_BAND} The runs are evenly spaced, whatever the time between them."
-    yield from _drawn(over_time(systems, metric), metric, "time", "run, oldest first", caption)
+    if timed := over_time(systems, metric):
+        first, *_, last = sorted(_points(timed[0]), key=lambda point: point.at)
+        caption = f"{_BAND} The runs are evenly spaced, from {first.label} to {last.label}."
+        yield from _drawn(timed, metric, "time", "run, oldest first", caption)
     yield from _drawn(over_checkpoints(systems, metric), metric, "checkpoints", "step", _BAND)
 
 
@@ -30,7 +33,7 @@ def _drawn(found: list[Trend], metric: str, over: str, along: str, caption: str)
     if len(found) > _MOST_PANELS:
         # The average, if there is one, comes last.
         left_out, found = len(found) - _MOST_PANELS, [*found[: _MOST_PANELS - 1], found[-1]]
-        caption += f" The table of suites has the other {left_out:,}."
+        caption += f" The table of suites has {count(left_out, 'more suite')}."
     by_scale: dict[Scale | None, list[Trend]] = {}
     for trend in found:
         by_scale.setdefault(shown_on(metric, _points(trend)[0].system.scale), []).append(trend)
