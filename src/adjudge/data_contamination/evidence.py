@@ -1,6 +1,8 @@
 """Evidence that a system has seen its test: its gap to fresh items, and overlap with a corpus."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date
 from typing import NamedTuple
 
@@ -12,12 +14,15 @@ from adjudge.analysis.pairing import item_ids, pair
 from adjudge.analysis.slicing import check_tag
 from adjudge.core.errors import InputError, some
 from adjudge.core.estimates import Estimate
-from adjudge.core.notices import Notice
-from adjudge.core.results import Scale, SystemResults
+from adjudge.core.invocation import option
+from adjudge.core.notices import Notice, distinct
+from adjudge.core.results import Results, Scale, SystemResults
+from adjudge.core.suite_parts import join_suites
 from adjudge.core.summary import Exit, Summary
 from adjudge.core.text import count
 from adjudge.data_contamination.gaps import gap_of, public_items
 from adjudge.data_contamination.overlap.matches import Overlap
+from adjudge.importers.systems import distinct_names
 from adjudge.stats.leads import excess_leads
 from adjudge.stats.trials import Floats
 
@@ -70,6 +75,28 @@ class _Split(NamedTuple):
     system: SystemResults
     evidence: SystemEvidence
     sides: dict[str, bool]
+
+
+def with_suites_joined(results: Results) -> Results:
+    """Each system of a run of several suites as one, with its items tagged by their suite."""
+    parts = defaultdict(list)
+    for system in results.systems:
+        parts[system.source, system.base_name].append(system)
+    joined = Results([], list(results.notices))
+    for (source, name), own in parts.items():
+        suites = dict.fromkeys(part.suite for part in own)
+        if len(own) == 1 or len(suites) < len(own):
+            joined.systems += own
+            continue
+        joined.systems.append(replace(join_suites(own, "suite", prefixed=True), name=name))
+        text = (
+            f"the items of its suites ({some(suites)}) are taken together; for one alone, add "
+            f"{option('only', f'suite={own[0].suite}')}"
+        )
+        joined.notices.append(Notice("pooled-suites", text).about(source))
+    names = distinct_names([(one.name, one.suite, one.source) for one in joined.systems])
+    systems = [replace(one, name=name) for one, name in zip(joined.systems, names, strict=True)]
+    return Results(systems, distinct(joined.notices))
 
 
 def start_report(systems: Sequence[SystemResults], notices: Sequence[Notice]) -> Contamination:

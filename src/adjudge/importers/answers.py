@@ -136,7 +136,10 @@ def _short_of_rows(table: AnswerTable, items: int) -> list[Notice]:
 
 def _check_run(run: Path, suite_items: Sequence[Item]) -> None:
     asked = {item.id: question_hash(item.input) for item in suite_items}
-    for system in read_run(run).systems:
+    systems = read_run(run).systems
+    if len(suites := dict.fromkeys(system.suite for system in systems)) > 1:
+        raise InputError(f"{run}: holds answers to several suites ({some(suites)})")
+    for system in systems:
         if strange := [item for item in system.items if item not in asked]:
             raise InputError(f"{run}: the suite has no item {some(map(repr, strange))}")
         if other := [

@@ -1,5 +1,6 @@
 """Results as the rows of a long table, which reads back to the same results."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import chain
 from typing import Any
@@ -54,29 +55,58 @@ def export_columns(results: Results, text: bool) -> list[str]:
     return [*(name for name in filled if name not in last), *last]
 
 
+def exported_names(results: Results) -> list[str]:
+    """Each system's name in the table, where the `suite` column tells the suites of a run apart.
+
+    A system that shares its name with one from another source keeps what sets it apart.
+    """
+    sources = defaultdict(set)
+    for system in results.systems:
+        sources[system.base_name].add(system.source)
+    parts = Counter((system.base_name, system.suite) for system in results.systems)
+
+    def name_of(system: SystemResults) -> str:
+        is_clear = len(sources[system.base_name]) == parts[system.base_name, system.suite] == 1
+        return system.base_name if is_clear and system.stopping_order is None else system.name
+
+    return list(map(name_of, results.systems))
+
+
 def export_rows(results: Results, text: bool) -> Iterator[dict[str, Any]]:
     """One row for each attempt, made or pending, without its empty cells."""
-    for system in results.systems:
-        about_system = _about_system(system)
-        position = {item: place for place, item in enumerate(system.stopping_order or ())}
-        for item in dict.fromkeys(chain(system.outcomes, system.open_ended, system.pending)):
-            about = _filled(
-                **_about_item(system.items.get(item) or ItemInfo()),
-                **about_system,
-                stopping_position=position.get(item),
-            )
-            texts = (system.text(item) if text else None) or ItemText(Item(item, ""))
-            about |= _filled(input=texts.item.input or None, target=texts.item.target)
-            if texts.item.history:
-                about["earlier_turns"] = list(map(as_turn, texts.item.history))
-            said = {trial.trial: trial for trial in texts.attempts}
-            for outcome in (*system.outcomes.get(item, ()), *system.open_ended.get(item, ())):
-                row = {"system": system.name, "item": item, **_about_outcome(system, outcome)}
-                if trial := said.get(outcome.trial):
-                    row |= _filled(response=trial.response, note=trial.note)
-                yield _with_reported(row | about, trial)
-            for _ in range(system.pending.get(item, 0)):
-                yield {"system": system.name, "item": item, "status": usual.PENDING, **about}
+    for system, name in zip(results.systems, exported_names(results), strict=True):
+        # The record of a race is long, so only the first row has it.
+        race = system.race if name == system.base_name else None
+        for row in _rows_of(system, text):
+            yield {"system": name, **row, **_filled(race_record=race and _as_json(race))}
+            race = None
+
+
+def _rows_of(system: SystemResults, text: bool) -> Iterator[dict[str, Any]]:
+    about_system = _about_system(system)
+    position = {item: place for place, item in enumerate(system.stopping_order or ())}
+    for item in dict.fromkeys(chain(system.outcomes, system.open_ended, system.pending)):
+        about = _filled(
+            **_about_item(system.items.get(item) or ItemInfo()),
+            **about_system,
+            stopping_position=position.get(item),
+        )
+        texts = (system.text(item) if text else None) or ItemText(Item(item, ""))
+        about |= _filled(input=texts.item.input or None, target=texts.item.target)
+        if texts.item.history:
+            about["earlier_turns"] = list(map(as_turn, texts.item.history))
+        said = {trial.trial: trial for trial in texts.attempts}
+        for outcome in (*system.outcomes.get(item, ()), *system.open_ended.get(item, ())):
+            row = {"item": item, **_about_outcome(system, outcome)}
+            if trial := said.get(outcome.trial):
+                row |= _filled(response=trial.response, note=trial.note)
+            yield _with_reported(row | about, trial)
+        for _ in range(system.pending.get(item, 0)):
+            yield {"item": item, "status": usual.PENDING, **about}
+
+
+def _as_json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
 
 
 def _with_reported(row: dict[str, Any], attempt: Attempt | None) -> dict[str, Any]:
@@ -105,7 +135,6 @@ def export_losses(results: Results) -> Iterator[Notice]:
 
 def _about_system(system: SystemResults) -> dict[str, Any]:
     judge = system.judge
-    axis_judges = msgspec.json.encode(system.axis_judges).decode()
     is_named = system.scorer in CLASS_SCORERS or system.outcomes.axes
     return {
         "suite": system.suite,
@@ -116,7 +145,7 @@ def _about_system(system: SystemResults) -> dict[str, Any]:
         "judged_as": judge and judge.kind,
         "judge_names": judge and as_text(judge.judges),
         "judge_standing": judge and judge.standing,
-        "axis_judges": axis_judges if system.axis_judges else None,
+        "axis_judges": _as_json(system.axis_judges) if system.axis_judges else None,
         "main_score_name": system.scorer if is_named else None,
     }
 

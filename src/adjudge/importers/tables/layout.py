@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -11,6 +11,7 @@ from adjudge.core.errors import InputError, some
 from adjudge.core.invocation import option
 from adjudge.core.judge_standing import JudgeStanding
 from adjudge.core.notices import Notice
+from adjudge.core.races import RaceOutcome
 from adjudge.core.results import Scale
 from adjudge.files.cells import as_number
 from adjudge.files.table_formats import TableSource
@@ -19,6 +20,8 @@ from adjudge.importers.recognition import TableFile
 from adjudge.importers.scoring import Scoring
 from adjudge.importers.tables import columns as usual
 from adjudge.importers.tables.predictions import prediction_columns
+
+T = TypeVar("T")
 
 FIELDS: dict[str, tuple[str, ...]] = {
     "system": usual.SYSTEM,
@@ -41,7 +44,7 @@ FIELDS: dict[str, tuple[str, ...]] = {
     "seconds": ("latency_s",),
     # What `export` adds, so that its tables read back whole.
     **dict.fromkeys(("content_hash", "question_hash", "score_scale", "pass_mark"), ()),
-    **dict.fromkeys(("not_attempted", "stopping_position", "largest_cluster"), ()),
+    **dict.fromkeys(("not_attempted", "stopping_position", "largest_cluster", "race_record"), ()),
     **dict.fromkeys(("judged_as", "judge_names", "judge_standing", "axis_judges"), ()),
     **dict.fromkeys(("main_score_name", "earlier_turns"), ()),
 }
@@ -174,15 +177,19 @@ def declared_judge(row: Row) -> JudgeStanding | None:
 
 
 def declared_axis_judges(row: Row) -> dict[str, JudgeStanding]:
-    """The judges that gave named scores, from a cell of JSON."""
-    cell = row.values.get("axis_judges")
+    """The judges that gave named scores."""
+    return _from_json(row, "axis_judges", dict[str, JudgeStanding]) or {}
+
+
+def declared_race(row: Row) -> RaceOutcome | None:
+    return _from_json(row, "race_record", RaceOutcome)
+
+
+def _from_json(row: Row, column: str, kind: type[T]) -> T | None:
     try:
-        given = (
-            cell if isinstance(cell, dict) else msgspec.json.decode(row.text("axis_judges") or "{}")
-        )
-        return msgspec.convert(given, dict[str, JudgeStanding])
+        return msgspec.json.decode(text, type=kind) if (text := row.text(column)) else None
     except msgspec.DecodeError as error:
-        raise row.error(f"'axis_judges' is not as adjudge export writes it: {error}") from None
+        raise row.error(f"{column!r} is not as adjudge export writes it: {error}") from None
 
 
 def score_cell(row: Row, column: str) -> Any:

@@ -29,6 +29,7 @@ from adjudge.importers.tables.layout import (
     Layout,
     declared_axis_judges,
     declared_judge,
+    declared_race,
     declared_scale,
     layout_apart,
 )
@@ -145,6 +146,8 @@ class _Builder:
         system.pass_mark = self.attempts.score_in(row, "pass_mark", system.scale)[0]
         if (axis := self.layout.chosen_axis()) is not None:
             system.scorer, system.judge = axis, system.judge_of(axis)
+        elif self.layout.score == "score":  # A race is run on the main score.
+            system.race = declared_race(row)
         if system.judge:
             self.notices.append(system.judge.notice())
         return system
