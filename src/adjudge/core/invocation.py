@@ -17,7 +17,7 @@ PLAN_KEYS: ContextVar[Collection[str]] = ContextVar("PLAN_KEYS", default=())
 
 # A flag that is repeated for each value is singular.
 _SINGULAR = {"columns": "column", "metrics": "metric", "options": "option", "systems": "system"}
-_MAPPINGS = ("columns", "options")
+_MAPPINGS = ("columns", "only", "options", "where")
 # A number, or a placeholder such as PATH.
 _UNQUOTED = re.compile(r"-?[\d.]+|[A-Z]+")
 
