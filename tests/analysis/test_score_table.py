@@ -256,3 +256,13 @@ def test_no_summary_in_the_help_is_cut_off():
 def test_rows_keep_their_order_unless_they_differ_only_by_numbers():
     for given, shown in ((["z", "a"], ["z", "a"]), (["m-32b", "m-7b"], ["m-7b", "m-32b"])):
         assert adjudge.table([row for n in given for row in rows("s", n, [1])]).systems == shown
+
+
+def test_a_suite_that_waits_for_a_judge_is_shown_and_left_out_of_the_average():
+    keyed = [saved([{"input": f"{name}?", "target": t}], f"{name}.csv") for name, t in ("a1", "b2")]
+    poems = adjudge.Suite("poems", [adjudge.Item("p", "Write a poem.")], grader="none")
+    adjudge.run([*keyed, poems], {"one": lambda prompt: "1"}, out="card")
+    table = adjudge.table("card")
+    assert table.suites[2].cells["one"].score is None
+    assert table.average.cells["one"].score.value == 0.5
+    assert "It leaves out poems" in str(table)

@@ -59,7 +59,7 @@ def laid_out(table: ScoreTable, text: Callable[[TableCell | None], Line]) -> Gri
 
 def _title(column: TableColumn) -> str:
     is_judged = any(cell.judge for cell in column.cells.values())
-    return f"{column.name} (judged)" if is_judged else column.name
+    return f"{column.name} (judged)" if is_judged and "judged" not in column.name else column.name
 
 
 def _items(column: TableColumn) -> str:
@@ -135,6 +135,8 @@ def _on_unscored(table: ScoreTable) -> Iterator[Line]:
 def _on_judges(table: ScoreTable) -> Iterator[Line]:
     for suite in table.suites:
         judges = {cell.judge.sentence(): cell.judge for cell in suite.cells.values() if cell.judge}
+        if any(judge.kind == "pairwise" for judge in judges.values()):
+            yield Line(f"Scores on {suite.name} are win rates.", "note")
         for sentence, judge in judges.items():
             if judge.standing == "failed":
                 yield Line(f"{suite.name}: {sentence}; no system is marked.", "bad")
