@@ -201,3 +201,12 @@ def test_the_report_compares_judges_and_lists_no_held_out_case(labelled):
     assert set(re.findall(r"Item (\d+): people say old; v1 says new", titles)) == listed
     (row,) = parts[1].chart.rows
     assert (row.label, row.value) == ("v2 minus v1", 1)
+
+
+def test_a_later_judge_narrows_the_win_rate_only_with_enough_newer_labels():
+    judged("v1", partial_to_new())
+    label("v1", 10)
+    assert judged("v2", fair).win_rate.corrected.method == "Wilson"
+    label("v2", 40)
+    rates = judged("v2", fair).win_rate
+    assert (rates.corrected.method, rates.labels) == ("PPI++", 30)

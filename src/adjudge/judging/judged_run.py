@@ -71,7 +71,8 @@ class JudgedRun(JudgedCalls):
         return [audit_judge(self.verdicts, name) for name in names]
 
     def win_rates(self) -> WinRates:
-        return WinRates(self.verdicts.cases, self.judging.judges, self.judging.strict)
+        judging = self.judging
+        return WinRates(self.verdicts.cases, judging.judges, judging.strict, bool(self.stopping))
 
     def standing(self) -> JudgeStanding:
         judging, audit = self.judging, self.audits()[-1]
@@ -80,10 +81,7 @@ class JudgedRun(JudgedCalls):
             found = judging.inherited
         if judging.rubric:
             return found
-        # Labels go to the prompts drawn first, on which a run that stopped early rests.
-        rates = self.win_rates()
-        corrected = rates.by_labels_alone() if self.stopping else rates.corrected()
-        return structs.replace(found, corrected=corrected)
+        return structs.replace(found, corrected=self.win_rates().corrected())
 
     def results(self) -> Results:
         return results_of(self, self.standing())

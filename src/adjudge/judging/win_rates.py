@@ -13,9 +13,15 @@ from adjudge.stats.prediction_powered import prediction_powered
 
 
 class WinRates:
-    """By prompt: the mean over its pairs, the `judges` and both orders."""
+    """By prompt: the mean over its pairs, the `judges` and both orders.
 
-    def __init__(self, cases: Sequence[Case], judges: Sequence[str], is_strict: bool) -> None:
+    `labels` is the number of labelled prompts behind `corrected`. Labels go to the prompts drawn
+    first, on which a run that `may_stop` early rests, so there the judge cannot add to them.
+    """
+
+    def __init__(
+        self, cases: Sequence[Case], judges: Sequence[str], is_strict: bool, may_stop: bool = False
+    ) -> None:
         prompts: dict[str, list[Case]] = {}
         for case in cases:
             prompts.setdefault(case.prompt, []).append(case)
@@ -31,33 +37,32 @@ class WinRates:
             return case.lengths[1] - case.lengths[0] if case.lengths else nan
 
         self._units = [own[0].unit for own in prompts.values()]
-        self._reached = [any(case.given for case in own) for own in prompts.values()]
-        older = {case.unit for case in cases if case.predates_judge}
-        self._is_older = [unit in older for unit in self._units]
         self._judged, self._labelled, self._longer_by = (
             [_mean(list(map(value, own))) for own in prompts.values()]
             for value in (judged, labelled, longer_by)
         )
-        self.labels = _known(self._labelled)
+        # A prompt that no judge has got to is unlike the labelled ones, and one that was labelled
+        # before the judge was made may be known to it.
+        older = {case.unit for case in cases if case.predates_judge}
+        self._is_fair = [
+            own[0].unit not in older and any(case.given for case in own) for own in prompts.values()
+        ]
+        fair_labels = _known(compress(self._labelled, self._is_fair))
+        older_labels = _known(compress(self._labelled, (unit in older for unit in self._units)))
+        # Unless the older labels are few, all by themselves say more, and no tuning can sway them.
+        self._uses_judge = not may_stop and fair_labels > 2 * older_labels
+        self.labels = fair_labels if self._uses_judge else _known(self._labelled)
 
     def judged(self) -> Estimate | None:
         return mean(self._judged, clusters=self._units) if _known(self._judged) else None
 
-    def by_labels_alone(self) -> Estimate | None:
-        return mean(self._labelled, clusters=self._units) if self.labels else None
-
     def corrected(self) -> Estimate | None:
-        """Prompts that no judge has got to are left out: they are unlike the labelled ones.
-
-        So are those labelled before the judge was made, which it may know. Unless those are few of
-        the labels, all labels by themselves say more, and no tuning can sway them.
-        """
-        kept = [new and not old for new, old in zip(self._reached, self._is_older, strict=True)]
-        judged, labelled = list(compress(self._judged, kept)), list(compress(self._labelled, kept))
-        units = compress(self._units, kept)
-        if _known(labelled) <= 2 * _known(compress(self._labelled, self._is_older)):
-            return self.by_labels_alone()
-        return prediction_powered(judged, labelled, clusters=units)
+        if not self._uses_judge:
+            return mean(self._labelled, clusters=self._units) if self.labels else None
+        judged, labelled = (
+            list(compress(v, self._is_fair)) for v in (self._judged, self._labelled)
+        )
+        return prediction_powered(judged, labelled, clusters=compress(self._units, self._is_fair))
 
     def length_controlled(self) -> Estimate | None:
         return length_controlled(self._judged, self._longer_by, clusters=self._units)
