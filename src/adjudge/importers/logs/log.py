@@ -16,7 +16,6 @@ from adjudge.core.results import Scale
 from adjudge.files.cells import as_label
 from adjudge.files.decoding import TextFile
 from adjudge.files.json_files import JsonFile
-from adjudge.providers.finishes import status_of as status_of
 
 UNIT = Scale(0, 1)
 # Taken off in this order.

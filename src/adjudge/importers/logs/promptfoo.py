@@ -8,7 +8,8 @@ from adjudge.core.messages import Usage
 from adjudge.core.text import one_line
 from adjudge.files.cells import as_text
 from adjudge.files.json_files import JsonFile
-from adjudge.importers.logs.log import Log, Sample, name_from, status_of, tags_from
+from adjudge.importers.logs.log import Log, Sample, name_from, tags_from
+from adjudge.providers.finishes import status_of
 
 _ERROR = 2  # The failureReason of a failed call; 1 is a failed assertion.
 # Its MODEL_GRADED_ASSERTION_TYPES, and the other assertions in which a model gives a verdict.
