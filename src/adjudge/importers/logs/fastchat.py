@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from adjudge.core.attempts import UNREADABLE
 from adjudge.core.errors import InputError
 from adjudge.core.judge_standing import JudgeStanding
 from adjudge.core.notices import Notice
@@ -85,6 +86,7 @@ def _ratings(file: JsonFile) -> list[Log]:
             )
             log.entries.append(entry)
         entry.scores[judge] = None if row["score"] == _FAILED else row["score"]
+        entry.category = UNREADABLE if set(entry.scores.values()) == {None} else None
     for log in logs.values():
         log.judged = JudgeStanding(
             "rubric", sorted({j for entry in log.entries for j in entry.scores})
@@ -108,7 +110,7 @@ def _shares_won(file: JsonFile) -> list[Log]:
                     tags={"turn": pair.item.rpartition("/")[2]},
                     question=_question(pair.prompts[0]),
                     response=answer_in(pair.prompts[0], f"Assistant {slot}"),
-                    note=pair.judgments[0],
+                    note=_reasons(pair),
                 )
             )
     for log in logs.values():
@@ -117,13 +119,20 @@ def _shares_won(file: JsonFile) -> list[Log]:
     logs[pairs[0].model_1].notices.append(
         Notice(
             "judged-mean",
-            (
-                f"{file.path}: a score is the share of comparisons won, with half for a tie or for "
-                f"verdicts that changed with the order{uneven}"
-            ),
+            "a score is the share of comparisons won, with half for a tie or for verdicts that "
+            f"changed with the order{uneven}",
         )
     )
     return list(logs.values())
+
+
+def _reasons(pair: PairJudgment) -> str:
+    orders = (pair.model_1, pair.model_2), (pair.model_2, pair.model_1)
+    return "\n\n".join(
+        f"{pair.judge} (A is {first}, B is {second}):\n{judgment}"
+        for (first, second), judgment in zip(orders, pair.judgments, strict=True)
+        if judgment
+    )
 
 
 def _item(row: dict[str, Any]) -> str:

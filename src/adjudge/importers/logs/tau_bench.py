@@ -1,5 +1,6 @@
 """tau-bench's trajectories."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from adjudge.core.messages import Message, ToolCall
@@ -8,6 +9,10 @@ from adjudge.core.text import count
 from adjudge.files.chat import content_text
 from adjudge.files.json_files import JsonFile
 from adjudge.importers.logs.log import UNIT, Log, Sample, name_from
+from adjudge.importers.logs.tau_actions import ActionRow, action_rows
+
+# tau-bench passes a tool's failure to the agent as an ordinary result that starts so.
+_TOOL_ERRORS = ("Error:", "Unknown action")
 
 
 def matches(first: dict[str, Any]) -> bool:
@@ -35,16 +40,34 @@ def _entry(row: dict[str, Any]) -> Sample:
     transcript = tuple(map(_message, row["traj"]))
     said = [message.content for message in transcript if message.role == "assistant"]
     failed = bool(info.get("error") or info.get("traceback"))
+    task = info.get("task") or {}
+    note, rows = info.get("error"), []
+    if not failed and row["reward"] == 0 and "actions" in task:
+        rows = action_rows(task["actions"], transcript)
+        note = "\n".join(_reasons(info, rows))
     return Sample(
         item=str(row["task_id"]),
         trial=row.get("trial"),
         scores={} if failed else {"reward": row["reward"]},
         status="error" if failed else "ok",
-        question=(info.get("task") or {}).get("instruction"),
+        question=task.get("instruction"),
         response=said[-1] if said else "",
-        note=info.get("error"),
+        note=note or None,
         transcript=transcript,
+        metadata={"actions": rows} if rows else {},
     )
+
+
+def _reasons(info: dict[str, Any], rows: list[ActionRow]) -> Iterator[str]:
+    """Why an episode earned nothing."""
+    if "reward_info" in info and info["reward_info"] is None:
+        yield "The conversation was cut off before it ended, which tau-bench scores as 0."
+    checks = (info.get("reward_info") or {}).get("info") or {}
+    if checks.get("r_actions") == 0:
+        yield "The database does not end as the expected actions would leave it."
+    if unsaid := [text for text, said in (checks.get("outputs") or {}).items() if not said]:
+        yield f"The agent had to say, and never did: {', '.join(unsaid)}."
+    yield from dict.fromkeys(f"{row['name']}: {row['outcome']}." for row in rows if row["matters"])
 
 
 def _message(message: dict[str, Any]) -> Message:
@@ -53,4 +76,5 @@ def _message(message: dict[str, Any]) -> Message:
         for call in message.get("tool_calls") or ()
     )
     text = content_text(message.get("content"))
-    return Message(message["role"], text, calls, message.get("tool_call_id"))
+    is_error = message["role"] == "tool" and text.startswith(_TOOL_ERRORS)
+    return Message(message["role"], text, calls, message.get("tool_call_id"), is_error)
