@@ -33,7 +33,9 @@ def demo(
 ) -> Demo:
     """Puts two rule systems, and `model` if given, through the gates of a fictional refund desk.
 
-    The example's files are copied into `out`, except where a file of that name exists.
+    Args:
+        model: A model to put through the same gates, after the two rule systems.
+        out: The folder for the example's files and its runs. No file in it is overwritten.
     """
     folder = Path(out)
     if model is None and base_url is not None:

@@ -9,6 +9,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any, Unpack
 
+from adjudge.analysis.averages import SUITE, averaged, averaged_over
 from adjudge.analysis.metric_names import parse_metric
 from adjudge.commands.common import command
 from adjudge.core.errors import InputError
@@ -21,17 +22,19 @@ from adjudge.files.decoding import decoding
 from adjudge.files.paths import write_text
 from adjudge.gates import folder
 from adjudge.gates.early_stopping import gate_paths
+from adjudge.gates.items_against import items_against
 from adjudge.gates.summary import Demo, GateSummary
 from adjudge.importers.options import ReadOptions, Source, path_of
 from adjudge.importers.runs import is_gate_folder
 from adjudge.judging.audit_summary import Audit, audit_verdicts
+from adjudge.judging.judge_comparison import audits_of
 from adjudge.judging.judged_run import JudgedRun
 from adjudge.judging.summary import summarise_judged
 from adjudge.judging.verdict_loading import load_verdicts
 from adjudge.judging.vote_ranking import rank_votes
 from adjudge.judging.votes import load_votes
 from adjudge.loading import load_results
-from adjudge.reporting.findings import Questions, gather, gather_suites
+from adjudge.reporting.findings import Questions, gather, gather_averaged_suites, gather_suites
 from adjudge.reporting.html.contents import Contents
 from adjudge.reporting.html.items import pack
 from adjudge.reporting.html.page import render
@@ -52,12 +55,24 @@ def report(
     threshold: float | None = None,
     split: str | None = None,
     cutoff: str | date | None = None,
+    average: str | None = None,
     **reading: Unpack[ReadOptions],
 ) -> Report:
     """Writes results, verdicts or a gate's folder as one HTML file that works offline.
 
-    It shows whatever the data support. The options are those of `compare`, `score` and
-    `contamination`; tags that are not named are found from the items.
+    It shows whatever the data support. Tags that are not named are found from the items.
+
+    Args:
+        to: The file to write, whose name ends in .html. An existing one is replaced.
+        baseline: The system to compare with. Of two, it is by default the first.
+        candidate: The one system to set against the baseline.
+        by: A tag to slice by, or several. By default, up to three that have few values.
+        along: A numeric tag to draw the score along.
+        threshold: The score that such a curve should meet.
+        split: The tag that tells public items from fresh ones, or holds each item's date.
+        cutoff: If that tag holds dates, the first day that counts as fresh.
+        average: A tag whose values all weigh the same in each score. `suite` joins each system's
+            suites, as is done unasked for a run of several suites.
     """
     path = Path(to)
     if path.suffix.lower() not in (".html", ".htm"):
@@ -76,6 +91,7 @@ def report(
         threshold,
         split,
         None if cutoff is None else read_cutoff(cutoff),
+        average,
     )
     paths = [path_of(source) for source in results]
     if gate := next((p for p in paths if p and is_gate_folder(p)), None):
@@ -113,8 +129,9 @@ def _of_gate(summary: GateSummary, results: Mapping[str, Results]) -> Contents:
         words += ["--candidate", summary.candidate]
     if any(one.systems[-1].stopping_order is not None for one in results.values()):
         words.append("--until-decided")
-    paths = gate_paths(summary, results)
-    return _with_audits(Contents(shlex.join(words), findings, gate=summary, paths=paths))
+    contents = Contents(shlex.join(words), findings, gate=summary)
+    contents.paths, contents.against = gate_paths(summary, results), items_against(summary, results)
+    return _with_audits(contents)
 
 
 def _of_results(sources: Sequence[Source], asked: Questions, reading: ReadOptions) -> Contents:
@@ -122,17 +139,26 @@ def _of_results(sources: Sequence[Source], asked: Questions, reading: ReadOption
     if votes is not None and not _are_judged(sources, reading):
         _refuse_options(asked, "votes are reported as a ranking")
         return Contents(None, votes=rank_votes(votes))
+    apart = asked.along or asked.split or asked.average
     try:
-        loaded = load_results(*sources, apart=asked.along or asked.split, **reading)
+        loaded = load_results(*sources, apart=apart, **reading)
     except InputError:
         audits = [audit for source in sources if (audit := _audit(source, reading)[0])]
         if not audits or len(audits) < len(sources):
             raise
         _refuse_options(asked, "verdicts are reported as an audit")
         return Contents(None, audits=audits)
-    findings, notices = gather_suites(loaded.systems, asked)
-    contents = Contents(None, findings, notices=[*loaded.notices, *notices])
-    return _with_audits(contents, is_whole=asked.metric == "mean" and not reading.get("scorer"))
+    is_whole = asked.metric == "mean" and not (reading.get("scorer") or asked.average)
+    return _with_audits(_gathered(loaded, asked), is_whole)
+
+
+def _gathered(loaded: Results, asked: Questions) -> Contents:
+    averages = averaged(loaded, asked.average)
+    if averaged_over(averages) == SUITE and all(system.joined for system in averages.systems):
+        findings, overall = gather_averaged_suites(loaded, averages, asked)
+        return Contents(None, findings, overall, notices=averages.notices)
+    findings, notices = gather_suites(averages.systems, asked)
+    return Contents(None, findings, notices=[*averages.notices, *notices])
 
 
 def _are_judged(sources: Sequence[Source], reading: ReadOptions) -> bool:
@@ -149,14 +175,19 @@ def _refuse_options(asked: Questions, why: str) -> None:
 
 def _with_audits(contents: Contents, is_whole: bool = True) -> Contents:
     """With the audit of each judge, and what it found if the results are all that it judged."""
+    runs: dict[Path, JudgedRun] = {}
     for found in contents.findings:
         sources = {system.source: None for system in found.systems}
         for source in sources if found.judge else ():
             audit, run = _audit(source, {})
-            contents.audits += [audit] if audit and audit not in contents.audits else []
-            contents.judge_settings |= _judge_settings(run) if run else {}
-            if run and is_whole and [s.name for s in found.systems] == [*run.judging.contestants]:
+            if run is None:
+                contents.audits += [audit] if audit and audit not in contents.audits else []
+                continue
+            runs[run.folder.resolve()] = run
+            contents.judge_settings |= _judge_settings(run)
+            if is_whole and [s.name for s in found.systems] == [*run.judging.contestants]:
                 found.judgement = summarise_judged(run, Results(found.systems), None)
+    contents.audits += audits_of(list(runs.values()))
     return contents
 
 
@@ -201,7 +232,7 @@ def _flags(asked: Questions, reading: ReadOptions) -> Iterator[str]:
 def _write(contents: Contents, path: Path) -> Report:
     with decoding() as guessed:
         contents.notices += guessed
-    browser = pack(contents.findings)
+    browser = pack(contents)
     try:
         write_text(path, render(contents, browser))
     except OSError as error:

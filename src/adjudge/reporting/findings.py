@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
 from pathlib import Path
 from statistics import fmean
 from typing import TypeVar
 
+from adjudge.analysis.averages import SUITE
 from adjudge.analysis.caveats import trial_range
 from adjudge.analysis.classification import is_classifier
 from adjudge.analysis.comparisons import Compared, compare_results, roles
@@ -17,10 +18,13 @@ from adjudge.analysis.metric_names import parse_metric
 from adjudge.analysis.pairing import item_ids, pair
 from adjudge.analysis.ranking import Ranking, rank_results
 from adjudge.analysis.scores import Scoreboard, score_results
+from adjudge.analysis.suite_grid import by_suite, in_columns
+from adjudge.core.attempts import UNREADABLE
 from adjudge.core.errors import InputError
 from adjudge.core.judge_standing import JudgeStanding
 from adjudge.core.notices import Notice, distinct
 from adjudge.core.results import Results, SystemResults, has_failed_judge, under_base_names
+from adjudge.core.suite_parts import split_suites
 from adjudge.data_contamination.evidence import Contamination, add_gaps, start_report
 from adjudge.judging.summary import Judgement
 
@@ -46,6 +50,7 @@ class Questions:
     threshold: float | None = None
     split: str | None = None
     cutoff: date | None = None
+    average: str | None = None
     unpaired: bool = False
 
 
@@ -90,6 +95,17 @@ class Findings:
         """The standing of the judge that gave the scores, if one did."""
         return self.systems[-1].judge
 
+    @cached_property
+    def lacks_verdicts(self) -> bool:
+        """Whether attempts failed only because the judge gave no verdict on them."""
+        failed = [s.outcomes.where(s.outcomes.has_status("error")) for s in self.systems]
+        if self.judge is None or not any(outcomes.rows for outcomes in failed):
+            return False
+        # Only answers come before such a judge, so no failure there is a system's.
+        if self.judgement or self.judge.kind == "pairwise":
+            return True
+        return all(outcomes.has_category(UNREADABLE).all() for outcomes in failed)
+
     @property
     def notices(self) -> list[Notice]:
         """Those that bear on the scores, the verdict or the ranking."""
@@ -101,8 +117,11 @@ def gather_suites(
     systems: Sequence[SystemResults], asked: Questions
 ) -> tuple[list[Findings], list[Notice]]:
     """The findings on each set of items that the systems were asked, and notices."""
-    groups, notices = _by_suite(systems)
+    rejudged = [] if asked.baseline or asked.candidate else _rejudged(systems)
+    groups, notices = _by_suite([system for system in systems if system.source not in rejudged])
     names = [group[0].suite or Path(group[0].source).name or "results" for group in groups]
+    groups += [[system for system in systems if system.source == source] for source in rejudged]
+    names += [Path(source).name for source in rejudged]
     findings = []
     for at, (name, group) in enumerate(zip(names, groups, strict=True), 1):
         name = f"{name} ({at})" if names.count(name) > 1 else name
@@ -110,6 +129,34 @@ def gather_suites(
             group = under_base_names(group)
         findings.append(gather(name, group, asked))
     return findings, notices
+
+
+def gather_averaged_suites(
+    loaded: Results, averages: Results, asked: Questions
+) -> tuple[list[Findings], Findings]:
+    """The findings on each suite, and on the `averages` of the systems over all of them."""
+    overall = _compare_and_rank("average of the suites", averages.systems, asked)
+    if overall.compared and overall.compared.contrasts:
+        both = Results(overall.systems)
+        overall.sliced.append(compare_results(both, metric=asked.metric, by=SUITE))
+    parts = by_suite(Results([part for one in loaded.systems for part in split_suites(one)]))
+    findings = []
+    for suite, systems in in_columns(parts.systems).items():
+        names = {None, *(system.base_name for system in systems)}
+        has_roles = {asked.baseline, asked.candidate} <= names
+        own = asked if has_roles else replace(asked, baseline=None, candidate=None)
+        findings.append(gather(suite, under_base_names(systems), own))
+    return findings, overall
+
+
+def _rejudged(systems: Sequence[SystemResults]) -> list[str]:
+    """The sources that judge the same pairs as another. Their win rates make no one ranking."""
+    met = defaultdict(set)
+    for system in systems:
+        if system.judge and system.judge.kind == "pairwise":
+            met[system.source].add(system.base_name)
+    every = list(met.values())
+    return [source for source, names in met.items() if len(names) > 1 and every.count(names) > 1]
 
 
 def _by_suite(systems: Sequence[SystemResults]) -> tuple[list[list[SystemResults]], list[Notice]]:
@@ -140,6 +187,28 @@ def _by_suite(systems: Sequence[SystemResults]) -> tuple[list[list[SystemResults
 
 
 def gather(name: str, systems: list[SystemResults], asked: Questions) -> Findings:
+    found = _compare_and_rank(name, systems, asked)
+    systems, scored = found.systems, _scored(found)
+    if has_failed_judge(systems) or not scored.systems:
+        return found
+    has_stopped = systems[0].stopping_order is not None and not asked.unpaired
+    if found.compared and found.compared.comparison and has_stopped:
+        found.path = lead_path(systems[0], systems[1], pair(systems[0], systems[1]), asked.metric)
+    _add_tagged(found, scored, asked)
+    _add_trials(found, scored)
+    if all(map(is_classifier, scored.systems)) or parse_metric(asked.metric).kind == "classes":
+        metrics = ["macro-f1", "balanced-accuracy"]
+        found.classes = _if_supported(lambda: score_results(scored, metrics=metrics))
+    found.costs = _costs(scored.systems)
+    return found
+
+
+def _scored(found: Findings) -> Results:
+    pairs = zip(found.systems, found.scores.systems, strict=True)
+    return Results([system for system, score in pairs if score.metrics])
+
+
+def _compare_and_rank(name: str, systems: list[SystemResults], asked: Questions) -> Findings:
     has_roles = len(systems) == 2 or asked.baseline is not None or asked.candidate is not None
     if has_roles:
         baseline, others = roles(Results(systems), asked.baseline, asked.candidate)
@@ -163,20 +232,8 @@ def gather(name: str, systems: list[SystemResults], asked: Questions) -> Finding
         )
     scores = compared or score_results(results, metrics=asked.metric)
     found = Findings(name, systems, asked.metric, scores, refusals, compared, asked.unpaired)
-    scored = Results([s for s, score in zip(systems, scores.systems, strict=True) if score.metrics])
-    if is_void or not scored.systems:
-        return found
-    if len(scored.systems) >= _LEAST_TO_RANK:
+    if len(_scored(found).systems) >= _LEAST_TO_RANK and not is_void:
         found.ranking = attempt(lambda: rank_results(results, metric=asked.metric))
-    has_stopped = systems[0].stopping_order is not None and not asked.unpaired
-    if found.compared and found.compared.comparison and has_stopped:
-        found.path = lead_path(systems[0], systems[1], pair(systems[0], systems[1]), asked.metric)
-    _add_tagged(found, scored, asked)
-    _add_trials(found, scored)
-    if all(map(is_classifier, scored.systems)) or parse_metric(asked.metric).kind == "classes":
-        metrics = ["macro-f1", "balanced-accuracy"]
-        found.classes = _if_supported(lambda: score_results(scored, metrics=metrics))
-    found.costs = _costs(scored.systems)
     return found
 
 
@@ -199,6 +256,8 @@ def _add_tagged(found: Findings, scored: Results, asked: Questions) -> None:
     shown = {split, *(tag for curve in drawn if curve for tag in (curve.tag, curve.grid_by))}
     most = min(_MOST_SLICES, max(len(system.outcomes) for system in systems) / _LEAST_ITEMS_A_SLICE)
     fitting = [tag for tag in values if tag not in shown and 2 <= len(values[tag]) <= most]
+    if average := found.scores.average:
+        fitting = [average.tag]
     contrasts = found.compared.contrasts if found.compared else []
     is_small = len(systems) == 1 or len(contrasts) == 1
     for tag in asked.by or (fitting[:_MOST_TAGS] if is_small else ()):
@@ -225,7 +284,7 @@ def _add_trials(found: Findings, scored: Results) -> None:
     found.passes = _if_supported(lambda: score_results(scored, metrics=metrics))
     if found.passes:
         found.ks = ks
-        settles = len(scored.systems) >= _LEAST_TO_RANK
+        settles = len(scored.systems) >= _LEAST_TO_RANK and not found.scores.average
         found.posteriors = _if_supported(
             lambda: rank_results(scored, metric="bayes", with_convergence=settles)
         )

@@ -21,9 +21,9 @@ def demo(
         str, Option(metavar="DIR", help="The folder for the example and its runs.")
     ] = "refund-desk",
 ) -> Summary:
-    """Try adjudge on a fictional refund desk, with no key or network.
+    """Try adjudge on a fictional refund desk, with no API key.
 
-    It leaves an example to edit, and never overwrites a file of yours.
+    It needs no network. It leaves an example to edit, and never overwrites a file of yours.
     """
     from adjudge.commands.demo import demo
 

@@ -3,6 +3,7 @@ from typing import Annotated
 
 from typer import Option
 
+from adjudge.cli.commands.score import Average
 from adjudge.cli.flags import OneMetric, Reading, Sources
 from adjudge.core.summary import Summary
 
@@ -37,6 +38,7 @@ def report(
     cutoff: Annotated[
         str | None, Option(metavar="DATE", help="If that tag holds dates: the first fresh day.")
     ] = None,
+    average: Average = None,
     reading: Reading,
 ) -> Summary:
     """Write results, verdicts or a gate as one offline HTML file."""
@@ -53,5 +55,6 @@ def report(
         threshold=threshold,
         split=split,
         cutoff=cutoff,
+        average=average,
         **reading,
     )

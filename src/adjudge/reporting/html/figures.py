@@ -15,14 +15,14 @@ from adjudge.reporting.html.parts import Figure
 from adjudge.reporting.html.sections import differences, judges, positions, scores
 from adjudge.reporting.html.sections.contamination import gap_figure
 from adjudge.reporting.html.sections.gates import gate_card
+from adjudge.reporting.html.sections.ranking import rank_figures
 from adjudge.reporting.html.sections.trials import convergence_figure
 
 
 def figures_of(summary: Summary) -> Iterator[Figure]:
     match summary:
         case GateSummary():
-            cards = map(gate_card, summary.gates)
-            yield from (Figure(f"{c.name}: {c.decision}", c.chart) for c in cards if c.chart)
+            yield from filter(None, (gate_card(gate).figure for gate in summary.gates))
         case Judgement():
             if summary.win_rate and summary.win_rate.judged:
                 yield judges.win_rate_figure(summary.win_rate)
@@ -30,11 +30,11 @@ def figures_of(summary: Summary) -> Iterator[Figure]:
             yield differences.contrast_figure(summary.contrasts)
             yield from differences.slice_differences(summary)
         case Ranking():
-            yield scores.rank_figure(summary.ranking)
+            yield from rank_figures(summary.ranking)
             if summary.convergence:
                 yield convergence_figure(summary.convergence)
         case VoteRanking():
-            yield scores.rank_figure(summary.ranking)
+            yield from rank_figures(summary.ranking)
         case Scoreboard():
             yield from scores.score_figures({"": summary})
             for system in summary.systems:

@@ -3,9 +3,10 @@
 import json
 import zlib
 from base64 import b64encode
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 import msgspec
@@ -14,6 +15,8 @@ from msgspec import structs
 from adjudge.analysis.item_listing import KINDS, ItemRow, ShownItem, entries, with_text
 from adjudge.core.messages import Message
 from adjudge.reporting.findings import Findings
+from adjudge.reporting.html.contents import Contents
+from adjudge.reporting.html.sections.statuses import status_words
 
 # Together these keep the file small enough to mail, and a search quick.
 MOST_ITEMS = 20_000
@@ -25,23 +28,36 @@ ORDER = (*KINDS, "tied")
 
 @dataclass(frozen=True)
 class Browser:
-    """`packed` is in base64. `kinds` counts every item, and `left_out` those not in it."""
+    """`packed` is in base64. `kinds` counts every item, and `left_out` those not in it.
+
+    `against` counts the items in it that count against each gate.
+    """
 
     packed: str
     kinds: Counter[str]
     left_out: Counter[str]
+    against: Counter[str]
 
 
-def pack(findings: Sequence[Findings]) -> Browser:
+def pack(contents: Contents) -> Browser:
     """The array holds the suites' descriptions, and then each item with its suite and kind."""
+    findings, gates_of = contents.findings, _gates_by_item(contents)
     every = [
         (_kind(found, entry), at, entry)
         for at, found in enumerate(findings)
         for entry in entries(found.systems, found.unpaired)
     ]
-    every.sort(key=lambda placed: ORDER.index(placed[0]))
+
+    def gates(placed: tuple[str, int, ItemRow]) -> list[str]:
+        _, at, entry = placed
+        return gates_of.get((findings[at].name, entry.ids[-1]), [])
+
+    every.sort(key=lambda placed: (not gates(placed), ORDER.index(placed[0])))
+    suites = [_described(found) for found in findings]
+    for place, placed in enumerate(takewhile(gates, every[:MOST_ITEMS])):
+        suites[placed[1]]["gates"].append((place, gates(placed)))
     packer = zlib.compressobj(level=3)
-    chunks = [packer.compress(b"[" + _encoded([_described(found) for found in findings]))]
+    chunks = [packer.compress(b"[" + _encoded(suites))]
     kept = plain = packed = 0
     for kind, at, entry in every[:MOST_ITEMS]:
         if plain >= MOST_TEXT_BYTES or packed >= MOST_PACKED_BYTES:
@@ -56,7 +72,17 @@ def pack(findings: Sequence[Findings]) -> Browser:
         b64encode(b"".join(chunks)).decode(),
         Counter(kind for kind, _, _ in every),
         Counter(kind for kind, _, _ in every[kept:]),
+        Counter(name for placed in every[:kept] for name in gates(placed)),
     )
+
+
+def _gates_by_item(contents: Contents) -> dict[tuple[str, str], list[str]]:
+    """By suite and item, the gates that it counts against."""
+    names = defaultdict(list)
+    for gate in contents.gate.gates if contents.gate is not None else ():
+        for item in contents.against.get(gate.name, ()):
+            names[gate.suite, item].append(gate.name)
+    return names
 
 
 def _kind(found: Findings, entry: ItemRow) -> str:
@@ -70,7 +96,13 @@ def _described(found: Findings) -> dict[str, Any]:
         {"name": s.name, "best": s.scale.high if s.scale else 1, "scaled": s.scale is not None}
         for s in found.systems
     ]
-    return {"name": found.name, "judged": found.judge is not None, "systems": systems}
+    return {
+        "name": found.name,
+        "judged": found.judge is not None,
+        "systems": systems,
+        "statuses": status_words([found]),
+        "gates": [],
+    }
 
 
 def _encoded(value: object) -> bytes:

@@ -13,13 +13,15 @@ from adjudge.reporting.html.sections.classes import classes
 from adjudge.reporting.html.sections.contamination import contamination
 from adjudge.reporting.html.sections.methods import methods_section
 from adjudge.reporting.html.sections.positions import positions
+from adjudge.reporting.html.sections.ranking import ranking, vote_ranking
+from adjudge.reporting.html.sections.statuses import statuses
 from adjudge.reporting.html.sections.trials import trials
 
 _MEANINGS: dict[str, str] = {
     "regressed": "the candidate scored less than the baseline",
     "improved": "the candidate scored more than the baseline",
     "disputed": "the systems scored differently",
-    "unscored": "an attempt failed to run",
+    "unscored": "an attempt failed to run, or a judge gave no verdict",
     "failed": "short of full marks or the pass mark, alike for every system",
     "tied": "the judge called it even, or changed its verdict with the order",
     "open": "waiting for a judge",
@@ -28,8 +30,8 @@ _MEANINGS: dict[str, str] = {
 
 def sections(contents: Contents, browser: Browser) -> list[Section]:
     def each(topic: Callable[[Findings], Iterable[Part]]) -> Iterator[Part]:
-        for found in contents.findings:
-            if (parts := list(topic(found))) and len(contents.findings) > 1:
+        for found in contents.every_finding:
+            if (parts := list(topic(found))) and len(contents.every_finding) > 1:
                 yield Heading(found.name)
             yield from parts
 
@@ -40,22 +42,22 @@ def sections(contents: Contents, browser: Browser) -> list[Section]:
         if gate is not None
         else each(differences.early_stop)
     )
-    ranking = scores.vote_ranking(contents.votes) if contents.votes else each(scores.ranking)
+    ranks = vote_ranking(contents.votes) if contents.votes else each(ranking)
     audits = (part for audit in contents.audits for part in judges.audit(audit))
     topics: list[tuple[str, str, str, Iterable[Part]]] = [
         ("rivals", "Other candidates", "The other candidates", gates.rivals(contents.rivals)),
         ("judged", "Judged", "What the judge found", each(judges.judgement)),
         ("differences", "Differences", "What changed", [*changes, *each(differences.sliced)]),
-        ("scores", "Scores", "Scores", scores.scores(contents.findings)),
+        ("scores", "Scores", "Scores", scores.scores(contents.every_finding)),
         ("classes", "Classes", "Class by class", each(classes)),
-        ("ranking", "Ranking", "Ranking", ranking),
+        ("ranking", "Ranking", "Ranking", ranks),
         ("trials", "Trials", "Repeated trials", each(trials)),
         ("stop", "Early stop", "The path to an early stop", stops),
         ("audit", "Audit", "Can the judge be believed?", audits),
         ("position", "Position", "Score by position", each(positions)),
         ("contamination", "Contamination", "Has it seen the test?", each(contamination)),
         ("cost", "Cost", "What the score costs", each(scores.cost)),
-        ("statuses", "Statuses", "How the attempts ended", scores.statuses(contents.findings)),
+        ("statuses", "Statuses", "How the attempts ended", statuses(contents.findings)),
         ("items", "Items", "Items", _about_items(contents, browser)),
         ("making", "Method", "How it was made", methods_section(contents)),
     ]

@@ -1,263 +1,179 @@
-// The item browser. Text reaches the page only as text nodes, never as markup.
+// The list of items and its filters. They are kept in the address, as #SECTION?NAME=VALUE&...
 const PAGE = 20;
-const MANY_TRIALS = 6;
-// Control characters and direction overrides, which could hide or reorder what is shown.
-const ACTIVE = /[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+const MOST_OPTIONS = 300;
 const byId = (id) => document.getElementById(id);
-const STATUS_WORDS = JSON.parse(byId("status-words").textContent);
+const number = (n) => n.toLocaleString("en");
 
-const inert = (text) =>
-  String(text).replace(ACTIVE, (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`);
-const counted = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
-const rounded = (score) => String(Number(score.toPrecision(3)));
-
-function el(tag, className, ...children) {
-  const node = document.createElement(tag);
-  if (className) node.className = className;
-  for (const child of children.flat(2)) {
-    if (child) node.append(child instanceof Node ? child : inert(child));
-  }
-  return node;
-}
+// Each filter lists the values that an item has, with the group that each is in.
+const FILTERS = {
+  kind: (item) => [["", item.kind]],
+  gate: (item) => item.gates.map((name) => ["", name]),
+  suite: (item) => [["", item.suite.name]],
+  status: (item) =>
+    item.trials.flatMap(({ status, category, reading }) => [
+      ["Status", item.suite.statuses[status]],
+      ...(category ? [["Category", category]] : []),
+      ...(reading ? [["Reading", reading]] : []),
+    ]),
+  tag: (item) => Object.entries(item.tags),
+};
+const NAMES = Object.keys(FILTERS);
+const keyOf = ([group, value]) => (group ? `${group}:${value}` : value);
 
 async function unpack(base64) {
   const letters = atob(base64);
   const bytes = new Uint8Array(letters.length);
   for (let at = 0; at < letters.length; at++) bytes[at] = letters.charCodeAt(at);
   const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
-  const [suites, ...items] = await new Response(stream).json();
-  return items.map(([at, kind, item]) => Object.assign(item, { kind, suite: suites[at] }));
-}
-
-const documentText = ({ id, text }) => (id == null ? text : `[${id}] ${text}`);
-const metadataText = (trial) => trial.metadata && JSON.stringify(trial.metadata, null, 2);
-
-function searchable(item) {
-  const words = [item.id, item.input, item.target, ...item.choices, ...Object.values(item.tags)];
-  words.push(...item.history.map((turn) => turn.content));
-  for (const trial of item.trials) {
-    words.push(...(trial.context ?? []).map(documentText), metadataText(trial));
-    words.push(trial.response, trial.answer, trial.category, trial.reasoning, trial.note);
-    for (const turn of trial.transcript ?? []) {
-      words.push(turn.content, ...(turn.tool_calls ?? []).flatMap((c) => [c.name, c.arguments]));
-    }
-    if (trial.state != null) words.push(JSON.stringify(trial.state));
+  const [suites, ...rows] = await new Response(stream).json();
+  const items = rows.map(([at, kind, item]) => ({ ...item, kind, suite: suites[at], gates: [] }));
+  for (const [place, names] of suites.flatMap((suite) => suite.gates)) {
+    items[place]?.gates.push(...names);
   }
-  return words.filter(Boolean).join("\n").toLowerCase();
-}
-
-const trialsOf = (item, system) => item.trials.filter((trial) => trial.system === system.name);
-
-function tally(trials, system) {
-  const scores = trials.map((trial) => trial.score).filter((score) => score !== null);
-  if (!scores.length) return trials.length ? "no score" : "not asked";
-  const total = scores.reduce((sum, score) => sum + score, 0);
-  if (system.scaled || scores.some((score) => score !== 0 && score !== 1)) {
-    return rounded(total / scores.length);
+  for (const item of items) {
+    item.keys = NAMES.map((name) => new Set(FILTERS[name](item).map(keyOf)));
   }
-  return scores.length > 1 ? `${total}/${scores.length}` : total ? "✓" : "✗";
+  return items;
 }
 
-const quote = (label, text) => text && [el("h5", "", label), el("pre", "", text)];
-
-function turnView(turn) {
-  const calls = (turn.tool_calls ?? []).map((c) => el("code", "", `${c.name}(${c.arguments})`));
-  const role = turn.role === "tool" ? `tool ${turn.is_error ? "error" : "result"}` : turn.role;
-  return el("li", turn.role, el("b", "", role), turn.content && el("pre", "", turn.content), calls);
-}
-
-function trialView(trial, suite) {
-  const facts = [
-    ["score", trial.score === null ? "none" : rounded(trial.score)],
-    ["extracted answer", trial.answer],
-    ["status", trial.status !== "ok" && STATUS_WORDS[trial.status]],
-    ["category", trial.category],
-    ["reading", trial.reading !== "marked" && trial.reading],
-    ...Object.entries(trial.axes ?? {}).map(([axis, score]) => [
-      axis,
-      score === null ? "does not apply" : rounded(score),
-    ]),
-  ].filter(([, value]) => value);
-  const turns = trial.transcript?.length && el("ol", "turns", trial.transcript.map(turnView));
-  return [
-    el("dl", "facts", facts.map(([name, v]) => el("div", "", el("dt", "", name), el("dd", "", v)))),
-    turns ? [el("h5", "", "Conversation"), turns] : quote("Reply", trial.response),
-    quote("Reasoning", trial.reasoning),
-    quote("Context", trial.context?.map(documentText).join("\n\n")),
-    quote("Metadata", metadataText(trial)),
-    trial.state != null && quote("Final state", JSON.stringify(trial.state, null, 2)),
-    quote(suite.judged ? "The judge's reasons" : "Note", trial.note),
-  ];
-}
-
-function systemView(item, system) {
-  const trials = trialsOf(item, system);
-  const body = el("div");
-  const buttons = trials.map((trial) => {
-    const sign = trial.score === null ? "!" : trial.score >= system.best ? "✓" : "✗";
-    const isGraded = trial.score !== null && (system.scaled || trial.score % 1);
-    const button = el("button", sign === "✓" ? "" : "short", isGraded ? rounded(trial.score) : sign);
-    button.title = button.ariaLabel = `Trial ${trial.trial}, score ${trial.score ?? "none"}`;
-    button.onclick = () => show(trial);
-    return button;
-  });
-  function show(shown) {
-    buttons.forEach((button, at) => (button.ariaPressed = trials[at] === shown));
-    const title = trials.length > 1 && el("h5", "", `Trial ${shown.trial}`);
-    body.replaceChildren(el("div", "", title, trialView(shown, item.suite)));
-  }
-  // The worst trial is the one that explains a failure.
-  const worth = (trial) => trial.score ?? -Infinity;
-  if (trials.length) show(trials.reduce((a, b) => (worth(b) < worth(a) ? b : a)));
-  const picker = trials.length > 1 && el("div", "trials", buttons);
-  if (trials.length > MANY_TRIALS) skippable(picker, buttons);
-  const title = el("h4", "", el("bdi", "", system.name), el("span", "", tally(trials, system)));
-  return el("div", "", title, picker, body);
-}
-
-// One stop for Tab, and the arrow keys within.
-function skippable(group, buttons) {
-  group.role = "toolbar";
-  group.ariaLabel = "Trials";
-  buttons.forEach((button, at) => {
-    button.tabIndex = at ? -1 : 0;
-    button.onkeydown = ({ key }) => buttons[at + { ArrowLeft: -1, ArrowRight: 1 }[key]]?.focus();
-  });
-}
-
-function itemBody(item) {
-  const choices = item.choices.map((text, at) => `${String.fromCharCode(65 + at)}. ${text}`);
-  const tags = Object.entries(item.tags).map(([tag, v]) => el("span", "tag", `${tag}: ${v}`));
-  return el(
-    "div",
-    "item-body",
-    tags.length && el("p", "", tags),
-    item.history.length && [
-      el("h5", "", "Conversation so far"),
-      el("ol", "turns", item.history.map(turnView)),
-    ],
-    quote("Question", [item.input, ...choices].join("\n").trim()),
-    quote("Target", item.target),
-    el("div", "systems", item.suite.systems.map((system) => systemView(item, system))),
-  );
-}
-
-function itemView(item, namesSuite) {
-  const { systems } = item.suite;
-  const isPerfect = (system) => {
-    const trials = trialsOf(item, system);
-    return trials.length && trials.every((trial) => trial.score === system.best);
-  };
-  const tallies =
-    systems.length <= 2
-      ? systems.map((system) => tally(trialsOf(item, system), system)).join(" → ")
-      : `full marks: ${systems.filter(isPerfect).length} of ${systems.length}`;
-  const gist = item.input || item.trials.at(-1)?.response || (item.target && `Target: ${item.target}`);
-  const summary = el(
-    "summary",
-    "",
-    el("span", `kind ${item.kind}`, item.kind),
-    el("bdi", "id", namesSuite ? `${item.suite.name} · ${item.id}` : item.id),
-    el("bdi", "gist", gist?.slice(0, 200)),
-    el("span", "tallies", tallies),
-  );
-  const view = el("details", "item", summary);
-  view.addEventListener("toggle", () => view.append(itemBody(item)), { once: true });
-  return view;
-}
-
-// Each filter lists, by group, the values that an item has.
-const FILTERS = {
-  suite: (item) => [["", item.suite.name]],
-  status: (item) =>
-    item.trials.flatMap(({ status, category, reading }) => [
-      ["Status", STATUS_WORDS[status]],
-      ...(category ? [["Category", category]] : []),
-      ...(reading ? [["Reading", reading]] : []),
-    ]),
-  tag: (item) => Object.entries(item.tags),
-};
-const MOST_OPTIONS = 300;
-
-// Fills a menu, and returns the items that each of its options keeps.
-function fillMenu(menu, items, valuesOf) {
+// With the values that tell some items from others.
+function fillMenu(menu, items) {
   const groups = new Map();
   for (const item of items) {
-    for (const [group, value] of valuesOf(item)) {
+    for (const [group, value] of FILTERS[menu.name](item)) {
       const values = groups.get(group) ?? groups.set(group, new Map()).get(group);
       (values.get(value) ?? values.set(value, new Set()).get(value)).add(item);
     }
   }
-  const kept = [null];
   const natural = new Intl.Collator("en", { numeric: true }).compare;
   for (const [group, values] of groups) {
     const isTelling = [...values.values()].some((some) => some.size < items.length);
-    if (!isTelling || values.size > MOST_OPTIONS) continue;
+    if (menu.name !== "gate" && (!isTelling || values.size > MOST_OPTIONS)) continue;
     const holder = group ? Object.assign(el("optgroup"), { label: inert(group) }) : menu;
     for (const value of [...values.keys()].sort(natural)) {
-      kept.push(values.get(value));
-      holder.append(el("option", "", `${value} (${values.get(value).size.toLocaleString("en")})`));
+      const option = Object.assign(el("option"), { value: keyOf([group, value]) });
+      option.dataset.words = inert(value);
+      holder.append(option);
     }
     if (group) menu.append(holder);
   }
-  menu.parentElement.hidden = kept.length === 1;
-  return kept;
+  menu.parentElement.hidden = menu.length === 1;
 }
 
-async function startBrowser() {
-  const items = await unpack(byId("packed").textContent);
-  const form = byId("filters");
-  const menus = Object.entries(FILTERS).map(([name, valuesOf]) => {
-    const menu = form.elements[name];
-    return [menu, fillMenu(menu, items, valuesOf)];
-  });
-  const namesSuite = !form.elements.suite.parentElement.hidden;
-  const textOf = (item) => (item.text ??= searchable(item));
-  let matching = [];
+// The items that pass every filter; and for each filter, how many each of its values would keep.
+function sift(items, chosen, search) {
+  const matching = [];
+  const counts = NAMES.map(() => new Map());
+  for (const item of items) {
+    const unmet = chosen.flatMap((key, at) => (key && !item.keys[at].has(key) ? [at] : []));
+    if (unmet.length > 1 || !search.matches(item)) continue;
+    if (!unmet.length) matching.push(item);
+    for (const at of unmet.length ? unmet : NAMES.keys()) {
+      for (const key of ["", ...item.keys[at]]) counts[at].set(key, (counts[at].get(key) ?? 0) + 1);
+    }
+  }
+  return { matching, counts };
+}
 
-  function showMore() {
-    const list = byId("item-list");
-    const next = matching.slice(list.childElementCount, list.childElementCount + PAGE);
-    const views = next.map((item) => itemView(item, namesSuite));
+function showCounts(form, counts) {
+  const of = (name, key) => number(counts[NAMES.indexOf(name)].get(key) ?? 0);
+  for (const chip of form.elements.kind) chip.nextElementSibling.textContent = of("kind", chip.value);
+  for (const option of form.querySelectorAll("option[data-words]")) {
+    option.text = `${option.dataset.words} (${of(option.closest("select").name, option.value)})`;
+  }
+}
+
+function readAddress(hash) {
+  const [section, ...query] = hash.slice(1).split("?");
+  return { section, asked: new URLSearchParams(query.join("?")) };
+}
+
+class ItemList {
+  constructor(items) {
+    this.items = items;
+    this.form = byId("filters");
+    for (const menu of this.form.querySelectorAll("select")) fillMenu(menu, items);
+    this.namesSuite = !this.form.elements.suite.parentElement.hidden;
+  }
+
+  // The filters that are set, and the length of the list, as a query.
+  get query() {
+    const asked = new URLSearchParams([...new FormData(this.form)].filter(([, value]) => value));
+    const shown = byId("item-list").childElementCount;
+    if (shown > PAGE) asked.set("shown", shown);
+    return String(asked);
+  }
+
+  restore(asked) {
+    if (this.matching && String(asked) === this.query) return;
+    this.form.reset();
+    for (const name of [...NAMES, "search"]) this.form.elements[name].value = asked.get(name) ?? "";
+    for (const menu of this.form.querySelectorAll("select")) {
+      if (menu.selectedIndex < 0) menu.value = "";
+    }
+    this.filter(Math.max(PAGE, Number(asked.get("shown")) || 0));
+  }
+
+  filter(shown = PAGE) {
+    const { elements } = this.form;
+    this.search = new Search(elements.search.value);
+    const found = sift(this.items, NAMES.map((name) => elements[name].value), this.search);
+    this.matching = found.matching;
+    showCounts(this.form, found.counts);
+    byId("item-list").replaceChildren();
+    this.showMore(shown);
+  }
+
+  showMore(more = PAGE) {
+    const [list, total] = [byId("item-list"), this.matching.length];
+    const next = this.matching.slice(list.childElementCount, list.childElementCount + more);
+    const views = next.map((item) => itemView(item, this.namesSuite, this.search));
     list.append(...views);
-    const shown = list.childElementCount;
-    const part = shown < matching.length ? `${shown.toLocaleString("en")} of ` : "";
-    byId("item-count").textContent = shown
-      ? `Showing ${part}${counted(matching.length, "item")}`
+    const part = list.childElementCount < total ? `${number(list.childElementCount)} of ` : "";
+    byId("item-count").textContent = total
+      ? `Showing ${part}${number(total)} item${total === 1 ? "" : "s"}`
       : "No item matches.";
     byId("more").hidden = !part;
     return views;
   }
-  function filter() {
-    const kind = form.elements.kind.value;
-    const sets = menus.map(([menu, kept]) => kept[menu.selectedIndex]).filter(Boolean);
-    const sought = form.elements.search.value.trim().toLowerCase();
-    matching = items.filter(
-      (item) =>
-        (!kind || item.kind === kind) &&
-        sets.every((set) => set.has(item)) &&
-        (!sought || textOf(item).includes(sought)),
-    );
-    byId("item-list").replaceChildren();
-    showMore();
-  }
+}
 
-  form.oninput = filter;
-  form.onsubmit = (event) => event.preventDefault();
-  byId("more").onclick = () => showMore()[0].firstChild.focus();
-  for (const link of document.querySelectorAll("a[data-kind]")) {
-    link.onclick = () => {
-      form.reset();
-      form.elements.kind.value = link.dataset.kind;
-      filter();
+async function startBrowser() {
+  const items = await unpack(byId("packed").textContent);
+  const list = new ItemList(items);
+  const address = (section) => `#${section}${list.query && "?"}${list.query}`;
+  const remember = () => history.replaceState(null, "", address("items"));
+  list.form.onsubmit = (event) => event.preventDefault();
+  list.form.oninput = () => {
+    list.filter();
+    remember();
+  };
+  byId("more").onclick = () => {
+    list.showMore()[0].firstChild.focus();
+    remember();
+  };
+  // A link sets the filters that it names, or else keeps those that are set.
+  for (const link of document.querySelectorAll("a[href^='#']")) {
+    link.onclick = (event) => {
+      const { section, asked } = readAddress(link.hash);
+      if (String(asked)) list.restore(asked);
+      if (!list.query) return;
+      event.preventDefault();
+      history.pushState(null, "", address(section));
+      byId(section).scrollIntoView();
+      Object.assign(byId(section), { tabIndex: -1 }).focus({ preventScroll: true });
     };
   }
-  form.hidden = false;
-  filter();
+  addEventListener("hashchange", () => list.restore(readAddress(location.hash).asked));
+
+  const { section, asked } = readAddress(location.hash);
+  list.form.hidden = false;
+  list.restore(asked);
+  if (String(asked)) byId(section)?.scrollIntoView();
   // In slices, so that the page stays responsive and the first search need not wait.
   for (let at = 0; at < items.length; at += 500) {
     await new Promise((resume) => setTimeout(resume));
-    items.slice(at, at + 500).forEach(textOf);
+    items.slice(at, at + 500).forEach(lowerText);
   }
 }
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from adjudge.core.results import Scale
-from adjudge.reporting.html.charts.canvas import MUTED, RULE, Canvas, width_of
+from adjudge.reporting.html.charts.canvas import MUTED, RULE, Canvas
+from adjudge.reporting.html.charts.labels import width_of
 
 Unit = Literal["number", "whole", "percent", "points", "change", "percent change", "dollars"]
 _FORMS: dict[Unit, tuple[int, str]] = {

@@ -1,14 +1,15 @@
 """Writes SVG. All text is escaped here, and colours are plain attributes that any editor reads."""
 
 import re
+from dataclasses import dataclass
 from html import escape
 from typing import Literal, Protocol
-from unicodedata import east_asian_width
 
 from markupsafe import Markup
 
 from adjudge.core.text import escape_controls
 from adjudge.reporting.blocks import Tone
+from adjudge.reporting.html.charts.labels import SIZE, Shortener
 
 PAPER, INK, MUTED, RULE = "#ffffff", "#1c2230", "#5b6475", "#e1e4ea"
 BLUE, GREEN, RED, AMBER, PURPLE = "#1f63c6", "#0b7358", "#c0341d", "#946000", "#8a4bb8"
@@ -45,8 +46,6 @@ _CORNERS: dict[Shape, list[Point]] = {
     "down": [(0, 1.4), (1.3, -1), (-1.3, -1)],
 }
 _NOT_XML = re.compile("[\ufffe\uffff]")
-_THIN, _BROAD = frozenset("iljtfrI.,:;!|'[]() -/"), frozenset("mwMW%@")
-SIZE = 13
 
 
 class Chart(Protocol):
@@ -54,10 +53,23 @@ class Chart(Protocol):
         """Fills the canvas's width, and returns the height that it used."""
 
 
+@dataclass(frozen=True)
+class _Label:
+    """A text that is to fit its `room`, once the chart's other texts are known."""
+
+    text: str
+    room: float
+    size: float
+
+    def markup(self, shortener: Shortener) -> str:
+        short = shortener.fitted(self.text, self.room, self.size)
+        return _escaped(short) + (_tip(self.text) if short != self.text else "")
+
+
 class Canvas:
     def __init__(self, width: float) -> None:
         self.width = width
-        self._elements: list[str] = []
+        self._markup: list[str | _Label] = []
 
     def text(
         self,
@@ -71,11 +83,10 @@ class Canvas:
         bold: bool = False,
         room: float | None = None,
     ) -> None:
-        """Centred on `y`. Text that is longer than `room` loses its middle, and shows on hover."""
-        short = text if room is None else fitted(text, room, size * (1.07 if bold else 1))
+        """Centred on `y`. Text that is longer than `room` is shortened, and shows on hover."""
         self._add(
             "text",
-            _escaped(short) + (_tip(text) if short != text else ""),
+            _escaped(text) if room is None else _Label(text, room, size * (1.07 if bold else 1)),
             x=x,
             y=y + 0.35 * size,
             fill=colour,
@@ -128,51 +139,28 @@ class Canvas:
             self._add("polygon", _tip(tip), points=_listed(corners), fill=colour)
 
     def svg(self, height: float, label: str) -> Markup:
+        shortener = Shortener(part.text for part in self._markup if isinstance(part, _Label))
+        parts = (p.markup(shortener) if isinstance(p, _Label) else p for p in self._markup)
         return Markup(
             f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {self.width:g} {height:.0f}" '
             f'width="{self.width:g}" height="{height:.0f}" role="img" '
             f'aria-label="{_escaped(label)}" font-size="{SIZE}" '
             f'font-family="Helvetica, Arial, sans-serif">'
-            f'<rect width="100%" height="100%" fill="{PAPER}"/>{"".join(self._elements)}</svg>'
+            f'<rect width="100%" height="100%" fill="{PAPER}"/>{"".join(parts)}</svg>'
         )
 
-    def _add(self, tag: str, content: str = "", **attributes: str | float | None) -> None:
+    def _add(self, tag: str, content: str | _Label = "", **attributes: str | float | None) -> None:
         listed = "".join(
             f' {name.replace("_", "-")}="{value if isinstance(value, str) else round(value, 2)}"'
             for name, value in attributes.items()
             if value is not None
         )
-        self._elements.append(f"<{tag}{listed}>{content}</{tag}>")
+        self._markup += [f"<{tag}{listed}>", content, f"</{tag}>"]
 
 
 def drawn(chart: Chart, width: float, label: str) -> Markup:
     canvas = Canvas(width)
     return canvas.svg(chart.draw(canvas), label)
-
-
-def width_of(text: str, size: float = SIZE) -> float:
-    """About how wide `text` is in Helvetica, erring wide."""
-    return size * sum(map(_advance, escape_controls(text)))
-
-
-def fitted(text: str, room: float, size: float = SIZE) -> str:
-    """`text` on one line within `room`. Names most often differ at their ends, so both stay."""
-    text = short = " ".join(text.split())
-    kept = min(len(text), int(room / (0.3 * size)) + 1)
-    while kept > 1 and width_of(short, size) > room + 0.01:
-        kept -= 1
-        short = f"{text[: (kept + 1) // 2]}…{text[len(text) - kept // 2 :]}"
-    return short
-
-
-def _advance(letter: str) -> float:
-    if letter in _THIN:
-        return 0.32
-    if letter in _BROAD:
-        return 0.92
-    if not letter.isascii():
-        return 1.2 if east_asian_width(letter) in "WF" else 0.8
-    return 0.72 if letter.isupper() else 0.57
 
 
 def _escaped(text: str) -> str:

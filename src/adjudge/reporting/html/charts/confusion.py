@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from adjudge.reporting.html.charts.canvas import BLUE, MUTED, RED, Canvas, width_of
+from adjudge.reporting.html.charts.canvas import BLUE, MUTED, RED, Canvas
+from adjudge.reporting.html.charts.labels import width_of
 
 _LABEL = 11.5
 _WIDEST_CELL = 64

@@ -7,7 +7,8 @@ from typing import Literal
 from adjudge.core.estimates import Estimate
 from adjudge.reporting.blocks import Tone
 from adjudge.reporting.html.charts.axes import ChartAxis, draw_x_axis
-from adjudge.reporting.html.charts.canvas import INK, MARKS, MUTED, RED, Canvas, width_of
+from adjudge.reporting.html.charts.canvas import INK, MARKS, MUTED, RED, Canvas
+from adjudge.reporting.html.charts.labels import width_of
 from adjudge.stats.estimate import Posterior
 
 # Below this width, a row's text goes above its interval.

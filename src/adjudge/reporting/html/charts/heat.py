@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from adjudge.reporting.html.charts.axes import ChartAxis
-from adjudge.reporting.html.charts.canvas import MUTED, Canvas, width_of
+from adjudge.reporting.html.charts.canvas import MUTED, Canvas
+from adjudge.reporting.html.charts.labels import width_of
 
 # From the lowest score to the highest: failures are dark, so that they stand out.
 _RAMP = ((74, 20, 60), (190, 62, 48), (240, 170, 98), (226, 238, 244))

@@ -18,9 +18,9 @@ from adjudge.reporting.html.charts.canvas import (
     Canvas,
     Point,
     Shape,
-    width_of,
 )
 from adjudge.reporting.html.charts.forest import Bar
+from adjudge.reporting.html.charts.labels import width_of
 
 _STYLES: list[tuple[str, Shape, str]] = [
     (BLUE, "circle", ""),
@@ -94,11 +94,14 @@ class Plot:
         bottom = top + math.ceil(len(self.panels) / columns) * (head + height + 30)
         centre, room = (canvas.width + gutter) / 2, canvas.width - gutter
         canvas.text(centre, bottom + 1, self.x.title, MUTED, "middle", size=12, room=room)
-        across = max(2, int(canvas.width / _LEAST_PANEL))
-        for place, entry in enumerate(key):
+        longest = max((width_of(name, _LABEL) for name in key), default=0) + 35
+        across = max(1, int(canvas.width / longest))
+        room, indent = canvas.width / across, width_of(f"{len(key)}. ", _LABEL)
+        for place, name in enumerate(key):
             row, column = divmod(place, across)
-            room = canvas.width / across
-            canvas.text(column * room, bottom + 24 + 16 * row, entry, size=_LABEL, room=room - 8)
+            x, y = column * room, bottom + 24 + 16 * row
+            canvas.text(x, y, f"{place + 1}.", MUTED, size=_LABEL)
+            canvas.text(x + indent, y, name, size=_LABEL, room=room - indent - 8)
         return bottom + 11 + (8 + 16 * math.ceil(len(key) / across) if key else 0)
 
     def _draw_legend(self, canvas: Canvas, names: list[str]) -> float:
@@ -149,7 +152,7 @@ class _Frame:
             self.canvas.mark(self.at(dot.x, dot.y), colour, shape, 3, dot.tip)
 
     def draw_points(self, points: dict[str, Dot]) -> list[str]:
-        """Names stand beside their points or, where crowded, numbers do. Returns their key."""
+        """Names stand beside their points or, where crowded, numbers do. Returns the numbered."""
         places = [self.at(dot.x, dot.y) for dot in points.values()]
         for (name, dot), place in zip(points.items(), places, strict=True):
             (x, low), (_, high) = self.at(dot.x, dot.low), self.at(dot.x, dot.high)
@@ -159,7 +162,7 @@ class _Frame:
         if len(labels) < len(points):
             numbers = [str(number) for number in range(1, len(points) + 1)]
             labels = self._labels(numbers, places, _AROUND)
-            key = [f"{number}. {name}" for number, name in zip(numbers, points, strict=True)]
+            key = list(points)
         for text, (x, y), anchor, dy in labels:
             near = x + (7 if anchor == "start" else -7)
             if abs(dy) > max(_BESIDE):

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 from adjudge.analysis.classification import ClassRow
-from adjudge.core.text import one_line
 from adjudge.reporting.blocks import Block, Grid, Heading, Line
 from adjudge.reporting.findings import Findings
 from adjudge.reporting.html.charts.confusion import ConfusionMatrix
@@ -36,7 +35,7 @@ def _matrix(name: str, rows: Sequence[ClassRow]) -> Sequence[Part]:
     if len(rows) > _WIDEST_MATRIX:
         return confusions(rows)
     names, counts = confusion_matrix(rows)
-    chart = ConfusionMatrix([one_line(one, 40) for one in names], counts)
+    chart = ConfusionMatrix(names, counts)
     caption = (
         "Each row is a target, and each column a prediction, numbered as the rows are. The shade "
         "is the share of the row: blue where the prediction is right, and red where it is wrong."

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from adjudge.analysis.early_stopping import Look
 from adjudge.core.results import Scale
+from adjudge.gates.plan import COUNTS
 from adjudge.gates.summary import GateResult, GateSummary
 from adjudge.reporting.blocks import Line, Tone
 from adjudge.reporting.html.charts.axes import ChartAxis, Unit, score_axis, unbounded
@@ -23,6 +24,9 @@ from adjudge.reporting.views.gates import TONES, gate_grid, headline
 from adjudge.reporting.views.runs import early_stop_line
 from adjudge.reporting.views.wording import shown_on
 
+HOW_TO_PASS = (
+    "To pass, the mark and the whole of any 95% interval must be clear of the shaded side."
+)
 _CEILINGS: dict[str, Unit] = {
     "max_failures": "whole",
     "max_regressions": "whole",
@@ -38,11 +42,11 @@ class GateCard:
     decision: str
     tone: Tone
     reason: str
-    chart: Forest | None
+    figure: Figure | None
 
 
 def gate_card(gate: GateResult) -> GateCard:
-    tone, chart = TONES[gate.decision], None
+    tone, figure = TONES[gate.decision], None
     if (value := gate.value) is not None:
         found = gate.estimate
         rows: list[ForestRow | str] = [
@@ -53,7 +57,8 @@ def gate_card(gate: GateResult) -> GateCard:
         if gate.worst:
             rows.append(ForestRow.of("if all that is missing went badly", gate.worst, "", "note"))
         chart = Forest(rows, _axis(gate), _bar(gate), zoom=found is not None)
-    return GateCard(gate.name, gate.decision, tone, gate.reason, chart)
+        figure = Figure(f"{gate.name}: {gate.decision}", chart, f"{gate.reason} {HOW_TO_PASS}")
+    return GateCard(gate.name, gate.decision, tone, gate.reason, figure)
 
 
 def rivals(summaries: Sequence[GateSummary]) -> Iterator[Part]:
@@ -84,7 +89,7 @@ def early_stops(summary: GateSummary, paths: Mapping[str, list[Look]]) -> Iterat
 
 def _bar(gate: GateResult) -> Bar:
     # Between two counts, so that one which just passes is seen to.
-    at = gate.threshold + 0.5 * (gate.rule == "max_failures")
+    at = gate.threshold + 0.5 * (gate.rule in COUNTS)
     return Bar(at, f"needs {requirement(gate)}", "above" if gate.rule in _CEILINGS else "below")
 
 

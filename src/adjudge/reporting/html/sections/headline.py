@@ -17,25 +17,33 @@ from adjudge.reporting.blocks import Block, Line
 from adjudge.reporting.findings import Findings
 from adjudge.reporting.html.contents import Contents
 from adjudge.reporting.html.sections.gates import GateCard, gate_card
+from adjudge.reporting.html.sections.statuses import mishaps, no_verdict_line
 from adjudge.reporting.views import gates
 from adjudge.reporting.views.audits import STANDING_TONES, standing_line
 from adjudge.reporting.views.comparisons import setbacks, verdict_line, what_would_settle
 from adjudge.reporting.views.judged import conclusion
 from adjudge.reporting.views.ranking import doubted_lead, leaders
-from adjudge.reporting.views.scores import interval_notes, status_lines
+from adjudge.reporting.views.scores import average_note, interval_notes
 from adjudge.reporting.views.wording import TONES, rate_and_interval, shown_on
+
+# With more systems, how their attempts ended is left to its own section.
+_MOST_DETAILED = 2
 
 
 @dataclass(frozen=True)
 class Top:
-    """`subject` says what was evaluated, and `badge` is a gate's decision."""
+    """`subject` says what was evaluated, and `badge` is a gate's decision.
+
+    `after` follows the gates, and `said` are the notices that the details already give.
+    """
 
     subject: str
     headline: Line
     details: Sequence[Block] = ()
     badge: str = ""
     gates: list[GateCard] = field(default_factory=list)
-    said: Sequence[Notice] = ()  # What the details already say.
+    after: Sequence[Block] = ()
+    said: Sequence[Notice] = ()
 
 
 def top_of(contents: Contents) -> Top:
@@ -45,37 +53,58 @@ def top_of(contents: Contents) -> Top:
     if votes := contents.votes:
         subject = f"{count(len(votes.ranking), 'system')} · {count(votes.votes, 'vote')}"
         return Top(subject, _first(votes.ranking), _contenders(votes.ranking))
-    if not findings:
+    if not findings or any(audit.kappa_differences for audit in contents.audits):
         return _audited(contents.audits)
-    if len(findings) > 1:
+    if len(findings) > 1 and not contents.overall:
         lines = [(found.name, _finding(found)) for found in findings]
         details = [Line(f"{name}: {line.text}", line.tone) for name, line in lines]
         return Top(some(found.name for found in findings), _across_suites(findings), details)
-    (found,) = findings
+    found = contents.overall or findings[0]
     items = max(len(system.items) for system in found.systems)
     who = count(len(found.systems), "system")
     if lead := found.compared.comparison if found.compared else None:
         who = f"{lead.candidate} against {lead.baseline}"
     subject = f"{found.name} · {who} · {count(items, 'item')}"
-    return Top(
-        subject,
-        _finding(found),
-        _qualifications(found),
-        said=[found.judge.notice()] if found.judge else [],
-    )
+    said = list(_said(found, contents.audits))
+    return Top(subject, _finding(found), _qualifications(found), said=said)
+
+
+def _said(found: Findings, audits: Sequence[Audit]) -> Iterator[Notice]:
+    """The notices that `_qualifications` would repeat."""
+    if found.judge:
+        yield found.judge.notice()
+    codes = {"incomplete"} if len(found.systems) <= _MOST_DETAILED else set()
+    if found.lacks_verdicts and not any(system.pending for system in found.systems):
+        yield from filter(None, (j.no_verdict_notice() for a in audits for j in a.judges))
+        codes = {"incomplete", "unscored"}
+    yield from (notice for notice in found.scores.notices if notice.code in codes)
 
 
 def _decision(summary: GateSummary) -> Top:
     against = f" against {summary.baseline}" if summary.baseline else ""
     changed = [gates.changed_line(summary.plan)] if summary.plan.changed else []
+    uses = ((suite.name, suite.stored_baseline) for suite in summary.suites)
+    stored = [Line(f"{name}: {gates.stored_line(use).text}", "note") for name, use in uses if use]
+    tone = gates.TONES[summary.decision]
     worst_first = sorted(summary.gates, key=lambda g: (g.decision == "pass", g.decision != "fail"))
     return Top(
         f"Gates for {summary.candidate}{against}",
-        Line(gates.outcome(summary, alone=True), gates.TONES[summary.decision]),
-        [*changed, *gates.trade_off_lines(summary)],
+        Line(" ".join([_advice(summary), *gates.reservations(summary)]), tone),
+        changed,
         summary.decision,
         [gate_card(gate) for gate in worst_first],
+        [*gates.trade_off_lines(summary), *stored],
     )
+
+
+def _advice(summary: GateSummary) -> str:
+    if summary.decision == "pass":
+        return f"{summary.candidate} passes every gate."
+    names = [f"“{gate.name}”" for gate in summary.gates if gate.decision == summary.decision]
+    which = f"the gate{'s' * (len(names) > 1)} {some(names, 3)}"
+    if summary.decision == "fail":
+        return f"Do not ship {summary.candidate}: it fails {which}."
+    return f"Do not ship {summary.candidate} yet: {which} could not be decided."
 
 
 def _audited(audits: Sequence[Audit]) -> Top:
@@ -185,8 +214,11 @@ def _qualifications(found: Findings) -> list[Block]:
         blocks.append(Line(what_would_settle(lead)))
     if found.ranking and not found.compared:
         blocks += _contenders(found.ranking.ranking)
-    if len(found.systems) <= 2:
-        blocks += status_lines(found.scores.systems)
+    if len(found.systems) <= _MOST_DETAILED:
+        blocks += mishaps(found)
+    elif found.lacks_verdicts:
+        blocks.append(no_verdict_line(found))
+    blocks += average_note(found.scores)
     if not (found.compared or found.ranking or found.judge):
         blocks += interval_notes(pair for s in found.scores.systems for pair in s.metrics.items())
     return blocks

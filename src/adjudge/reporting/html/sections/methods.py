@@ -49,11 +49,11 @@ def _methods(contents: Contents) -> Iterator[tuple[str, str]]:
         if gate.estimate:
             yield f"gate: {gate.name}", _method(gate.estimate)
     suites: dict[tuple[str, str], list[str]] = {}
-    for found in contents.findings:
+    for found in contents.every_finding:
         for used in set(_methods_of(found)):
             suites.setdefault(used, []).append(found.name)
     for (figure, method), names in suites.items():
-        within = "" if len(names) == len(contents.findings) else f" ({some(names)})"
+        within = "" if len(names) == len(contents.every_finding) else f" ({some(names)})"
         yield figure + within, method
     for audit in contents.audits:
         yield from (("kappa", judge.kappa.method) for judge in audit.judges if judge.kappa)

@@ -1,41 +1,27 @@
-"""Scores with their intervals, the ranking, cost, and how the attempts ended."""
+"""Scores with their intervals, and what they cost."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from adjudge.analysis.ranking import Ranked
 from adjudge.analysis.scores import Scoreboard
-from adjudge.analysis.usage import spending
-from adjudge.core.attempts import Status
 from adjudge.core.estimates import Estimate
 from adjudge.core.results import Scale
 from adjudge.core.text import count
-from adjudge.judging.vote_ranking import VoteRanking
-from adjudge.reporting.blocks import Block, Grid, Line
+from adjudge.reporting.blocks import Grid, Line
 from adjudge.reporting.findings import Findings
 from adjudge.reporting.html.charts.axes import ChartAxis, score_axis
 from adjudge.reporting.html.charts.forest import Forest, ForestRow
 from adjudge.reporting.html.charts.plot import Dot, Panel, Plot
 from adjudge.reporting.html.parts import Figure, Fold, Part
-from adjudge.reporting.views import votes
-from adjudge.reporting.views.ranking import rank_range
 from adjudge.reporting.views.scores import (
     axes_title,
     axis_names,
     headline,
     judge_lines,
     left_out,
-    status_lines,
 )
-from adjudge.reporting.views.usage import usage_lines
 from adjudge.reporting.views.wording import money, rate_and_interval, shown_on
 
-STATUS_WORDS: dict[Status, str] = {
-    "ok": "answered",
-    "no_answer": "unanswered",
-    "truncated": "truncated",
-    "refused": "refused",
-    "error": "failed to run",
-}
+_HOW_TO_READ = "The dot is the score, and the line its 95% interval."
 _METRIC_TITLES = {
     "mean": "Mean score",
     "bayes": "Bayes@N",
@@ -87,7 +73,7 @@ def score_figures(boards: Mapping[str, Scoreboard], ordered: bool = False) -> It
             rows += sorted(own, key=lambda row: -row.value) if ordered else own
         if len(groups) == 1:
             title = ", ".join(filter(None, [title, *groups]))
-        yield Figure(title, Forest(rows, score_axis(scale), zoom=len(rows) > 2))
+        yield Figure(title, Forest(rows, score_axis(scale), zoom=len(rows) > 2), _HOW_TO_READ)
 
 
 def slice_figures(board: Scoreboard, metric: str) -> Iterator[Figure]:
@@ -99,49 +85,12 @@ def slice_figures(board: Scoreboard, metric: str) -> Iterator[Figure]:
             if metric in part.metrics
         ]
         if rows:
-            forest, caption = (
-                Forest(rows, score_axis(scale)),
-                "Beside each name is its number of items.",
-            )
-            yield Figure(f"{system.name} by {board.by}", forest, caption)
+            caption = f"{_HOW_TO_READ} Beside each name is its number of items."
+            yield Figure(f"{system.name} by {board.by}", Forest(rows, score_axis(scale)), caption)
 
 
 def metric_title(metric: str) -> str:
     return _METRIC_TITLES.get(metric, metric)
-
-
-def ranking(found: Findings) -> Iterator[Part]:
-    if found.ranking:
-        yield rank_figure(found.ranking.ranking)
-
-
-def vote_ranking(summary: VoteRanking) -> Iterator[Part]:
-    yield rank_figure(summary.ranking)
-    yield from votes.vote_ranking(summary)
-
-
-def rank_figure(ranked: Sequence[Ranked]) -> Figure:
-    rows: list[ForestRow | str] = [
-        ForestRow(
-            entry.name,
-            entry.rank,
-            entry.rank_low,
-            entry.rank_high,
-            f"{entry.rank}, could be {rank_range(entry)}"
-            if entry.rank_low < entry.rank_high
-            else str(entry.rank),
-        )
-        for entry in ranked
-    ]
-    return Figure(
-        "Each system's rank",
-        Forest(
-            rows,
-            ChartAxis(1, len(rows), "whole", "rank (1 is best)", tuple(range(1, len(rows) + 1))),
-            zoom=False,
-        ),
-        "The line spans every rank that the data cannot rule out.",
-    )
 
 
 def cost(found: Findings) -> Iterator[Part]:
@@ -168,45 +117,6 @@ def cost(found: Findings) -> Iterator[Part]:
         "Higher and further left is better. The pale line is the score's 95% interval.",
     )
     yield Fold("The numbers", [Grid(["system", found.metric, what], rows)])
-
-
-def statuses(findings: Sequence[Findings]) -> Iterator[Part]:
-    def within(found: Findings) -> list[str]:
-        return [found.name] if len(findings) > 1 else []
-
-    systems = [(found, system) for found in findings for system in found.scores.systems]
-    seen = [key for key in STATUS_WORDS if key == "ok" or any(s.status[key] for _, s in systems)]
-    if len(seen) > 1:
-        labels = ["suite"] * (len(findings) > 1) + ["system"]
-        rows = [
-            [*within(found), s.name, f"{s.attempts:,}", *(f"{s.status[key]:,}" for key in seen)]
-            for found, s in systems
-        ]
-        header = [*labels, "attempts", *(STATUS_WORDS[key] for key in seen)]
-        yield Grid(header, rows, "l" * len(labels) + "r" * (1 + len(seen)))
-        yield Line(
-            "An unanswered, truncated or refused attempt scores 0. One that failed to run has no "
-            "score.",
-            "note",
-        )
-    elif total := sum(system.attempts for _, system in systems):
-        # A table without a column of statuses cannot say that none was.
-        attempts = count(total, "attempt")
-        yield Line(f"{attempts}: none is marked as truncated, refused, unanswered or failed.")
-    used: list[Block] = []
-    for found in findings:
-        lacking = status_lines(s for s in found.scores.systems if s.unscored or s.not_attempted)
-        if lacking:
-            yield from (*(Line(name, "strong") for name in within(found)), *lacking)
-        spent = (
-            found.judgement.usage
-            if found.judgement
-            else [spending(s.name, s.outcomes, s.open_ended) for s in found.systems]
-        )
-        if lines := usage_lines(spent):
-            used += [*(Line(name, "strong") for name in within(found)), *lines]
-    if used:
-        yield Fold("Tokens and cost", used)
 
 
 def _row(label: str, estimate: Estimate, scale: Scale | None) -> ForestRow:
