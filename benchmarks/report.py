@@ -4,25 +4,21 @@ import csv
 import json
 import random
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
-from harness import ADJUDGE, DATA, measure, parser
+from harness import ADJUDGE, CHECKOUT, DATA, measure, parser
 from playwright.sync_api import sync_playwright
 
-FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
+sys.path.insert(0, str(CHECKOUT / "tests"))
+from support.browsers import launch_chromium
+
 # Milliseconds from each change of a filter until the list is laid out again.
 WAITS = """() => {
   const form = document.getElementById("filters");
   const changes = [["kind", "regressed"], ["kind", ""], ["search", "e"], ["search", "enzyme"],
-                   ["search", "no such words"], ["search", ""]];
+                   ["search", "no such xyzzy"], ["search", ""]];
   return changes.map(([name, value]) => {
     const started = performance.now();
     form.elements[name].value = value;
@@ -52,7 +48,7 @@ def write_answers(path, words, subjects):
 
 def in_browser(report):
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
+        browser = launch_chromium(playwright)
         page = browser.new_page()
         page.goto(report.as_uri())
         page.wait_for_selector(".item")

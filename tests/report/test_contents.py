@@ -332,3 +332,27 @@ def test_a_notebook_gets_tables_and_charts_with_text_as_text():
 )
 def test_ticks_are_round(axis, labels):
     assert [axis.label(tick) for tick in axis.ticks(5)] == labels
+
+
+def test_an_average_leads_the_report_and_each_suite_follows():
+    # On 10 items new gains 100 points, and on 90 it loses 10: +1 when pooled, and +45 on average.
+    def rows(part, size, old, new):
+        scores = (("old", old), ("new", new))
+        return [
+            {"system": system, "item": f"{part}{n}", "part": part, "score": int(n < right)}
+            for system, right in scores
+            for n in range(size)
+        ]
+
+    small, large = rows("small", 10, 0, 10), rows("large", 90, 59, 50)
+    files = saved(small, "small.jsonl"), saved(large, "large.jsonl")
+    for results, tag in ((files, "suite"), ([saved(small + large)], "part")):
+        ended = cli("report", *results, "--average", tag, "--to", "r.html", "--json")
+        assert (ended.json["headline"], ended.json["items"]) == (
+            "new is better than old, by 45.0 points.",
+            100,
+        )
+        text = Page("r.html").text
+        assert f"By {tag}, new is worse on large." in text and f"--average {tag}" in text
+        printed = cli("compare", *results, "--average", tag).out
+        assert all(interval in text for interval in re.findall(r"\[[^\]]+\]", printed))

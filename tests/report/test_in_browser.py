@@ -25,11 +25,6 @@ CLASHES = """() => [...document.querySelectorAll("svg")].flatMap((svg) => {
 })"""
 
 
-@pytest.fixture(scope="module")
-def demo(tmp_path_factory):
-    return adjudge.demo(out=tmp_path_factory.mktemp("demo")).report
-
-
 def listed(page):
     return page.locator(".item .id").all_text_contents()
 
@@ -41,9 +36,10 @@ def open_first(page):
 
 def test_the_demo_leads_from_the_decision_to_what_got_worse(visit, demo):
     page = visit(demo)
-    assert page.inner_text("h1") == "B fails 1 of 4 gates."
+    assert page.inner_text("h1") == "Do not ship B: it fails the gate “day 30”."
     assert page.locator(".gate .badge").all_text_contents() == ["fail", "pass", "pass", "pass"]
     assert page.locator(".gate svg").count() == 4
+    assert "the score on exceptions rose" in page.inner_text("header")
     assert "teaching rules" in page.inner_text("header")
     assert "A fails 1 of 4 gates" in page.inner_text("#rivals")
 
