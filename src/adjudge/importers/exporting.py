@@ -22,7 +22,6 @@ from adjudge.importers.tables.layout import FIELDS, TRIAL_COUNTS
 
 _ALWAYS = ("system", "item", "trial", "score", "status")
 _TEXTS = ("input", "target", "response", "note")
-_REPORTED = ("context", "metadata")
 # A tag of such a name would be read as something else, so its column is `tag:NAME`.
 _RESERVED = {
     *(folded(name) for field, others in FIELDS.items() for name in (field, *others)),
@@ -51,7 +50,7 @@ def export_columns(results: Results, text: bool) -> list[str]:
         filled.update(row)
     if not text:
         return list(filled)
-    last = [*_TEXTS, *(name for name in ("earlier_turns", *_REPORTED) if name in filled)]
+    last = [*_TEXTS, *(name for name in ("earlier_turns", *usual.REPORTED) if name in filled)]
     return [*(name for name in filled if name not in last), *last]
 
 
@@ -111,7 +110,7 @@ def _as_json(value: object) -> str:
 
 def _with_reported(row: dict[str, Any], attempt: Attempt | None) -> dict[str, Any]:
     """The attempt's context and metadata, as JSON. A tag of the same name makes way."""
-    for name in _REPORTED if attempt else ():
+    for name in usual.REPORTED if attempt else ():
         if reported := getattr(attempt, name):
             if name in row:
                 row[usual.TAG_PREFIX + name] = row[name]

@@ -39,6 +39,7 @@ _FLAG = re.compile(
     r"(?i:is|has|was|needs|requires|contains|uses)([ _-].+|[A-Z][a-z].*)|.+\?"
     r"|(?i:(.+[ _-])?flag(ged)?|hard|easy|verified|reviewed|valid|(in|ex)cluded?|public|fresh)"
 )
+REPORTED = ("context", "metadata")  # As `export` writes them, in JSON.
 PENDING = "pending"
 DOES_NOT_APPLY = "does not apply"
 TAG_PREFIX, AXIS_PREFIX = "tag:", "axis:"

@@ -14,6 +14,7 @@ from adjudge.core.notices import Notice
 from adjudge.core.races import RaceOutcome
 from adjudge.core.results import Scale
 from adjudge.files.cells import as_number
+from adjudge.files.nested_cells import unpacked
 from adjudge.files.table_formats import TableSource
 from adjudge.files.table_reader import Row, Table, folded, read_table
 from adjudge.importers.recognition import TableFile
@@ -66,6 +67,7 @@ class Layout:
     is_predictions: bool = False  # A row is right if its prediction is its target.
     tags: dict[str, str] = field(default_factory=dict)  # Tag to column.
     axes: dict[str, str] = field(default_factory=dict)
+    reported: list[str] = field(default_factory=list)  # Of an attempt's context and metadata.
     notices: list[Notice] = field(default_factory=list)
 
     def chosen_axis(self) -> str | None:
@@ -124,7 +126,9 @@ def find_layout(
     else:
         _find_systems(layout, head, others)
 
+    layout.reported = [name for name in usual.REPORTED if _holds_json(head, name)]
     taken = {layout.score, layout.counts, *layout.wide, *rivals, *layout.axes.values()}
+    taken.update(layout.reported)
     plain = [name for name in others if name not in taken and _holds_labels(head, name)]
     layout.tags = {name.removeprefix(usual.TAG_PREFIX): name for name in plain}
     # Systems may be given different prompts for one item, so a prompt does not identify it.
@@ -282,6 +286,10 @@ def _holds_scores(head: list[Row], column: str) -> bool:
 
 def _holds_labels(head: list[Row], column: str) -> bool:
     return not any(isinstance(row.values.get(column), dict | list) for row in head)
+
+
+def _holds_json(head: list[Row], column: str) -> bool:
+    return any(isinstance(unpacked(row.values.get(column)), dict | list) for row in head)
 
 
 def layout_apart(

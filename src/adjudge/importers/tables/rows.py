@@ -7,11 +7,15 @@ from itertools import chain, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec import structs
+
 from adjudge.core.attempts import Attempt
+from adjudge.core.documents import as_documents
 from adjudge.core.errors import InputError
 from adjudge.core.items import Item
 from adjudge.core.results import ItemText
 from adjudge.files.cells import as_text
+from adjudge.files.nested_cells import unpacked
 from adjudge.files.table_formats import IN_MEMORY
 from adjudge.files.table_reader import Batch, Row
 from adjudge.importers.logs.log import name_from
@@ -130,7 +134,18 @@ class Texts:
             trial = usual.trial_in(row, labels)
             for response in said if isinstance(cell, list) and isinstance(said, list) else [said]:
                 number = len(text.attempts) if trial is None else trial
-                text.attempts.append(
-                    Attempt(system, item, number, as_text(response) or "", note=row.text("note"))
-                )
+                reply = as_text(response) or ""
+                attempt = Attempt(system, item, number, reply, note=row.text("note"))
+                text.attempts.append(_with_reported(attempt, row, layout))
         return texts
+
+
+def _with_reported(attempt: Attempt, row: Row, layout: Layout) -> Attempt:
+    if not (given := {name: unpacked(row.values.get(name)) for name in layout.reported}):
+        return attempt
+    metadata = given.get("metadata")
+    return structs.replace(
+        attempt,
+        context=as_documents(given.get("context")),
+        metadata=metadata if isinstance(metadata, dict) else {},
+    )
