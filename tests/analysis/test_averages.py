@@ -1,14 +1,22 @@
 """`average=`: the unweighted mean over a tag's values, or over suites."""
 
 import csv
-from math import sqrt
+from math import comb, sqrt
 
 import numpy as np
 import pytest
 
 import adjudge
 from adjudge import InputError, Item, Model, Suite
+from adjudge.analysis.averages import averaged
+from adjudge.analysis.metrics import measure
 from adjudge.core.attempts import GAME
+from adjudge.core.outcomes import Outcome, Outcomes
+from adjudge.core.results import ItemInfo, Results, SystemResults
+from adjudge.stats.averages import estimate_average
+from adjudge.stats.strata import Strata
+from adjudge.stats.trials import ItemScores
+from adjudge.stats.units import units_of
 
 
 def rows(system, group, scores, tag="subject", **more):
@@ -234,3 +242,35 @@ def test_a_run_of_several_suites_is_averaged_without_being_asked(tmp_path):
     by_subject = adjudge.score(tmp_path / "card", average="subject")
     assert by_subject["keen"].metrics["mean"].value == 0.5
     assert "untagged-items" in codes(by_subject)
+
+
+def test_a_failure_in_one_suite_is_no_gap_in_a_score_that_only_another_has():
+    def part(suite, outcomes):
+        by_item = {str(at): [outcome] for at, outcome in enumerate(outcomes)}
+        return SystemResults(
+            "a", suite, outcomes=Outcomes.of(by_item), items=dict.fromkeys(by_item, ItemInfo())
+        )
+
+    strict = part("format", [Outcome(0, 0, axes={"loose": score}) for score in (1, 1, 1, 0)])
+    plain = part("math", [Outcome(0, 1), Outcome(0, 0, "no_answer"), Outcome(0, None, "error")])
+    (joined,) = averaged(Results([strict, plain]), "suite").systems
+    assert measure(joined, axis="loose").value() == 0.75
+    assert measure(joined, axis="loose", assume="worst").value() == 0.75
+
+
+def test_two_spellings_of_a_value_are_pointed_out():
+    table = rows("a", "Law", [1, 0]) + rows("a", "law", [1, 1]) + rows("a", "art", [0, 0])
+    assert codes(adjudge.score(table, average="subject")) == {"similar-names"}
+
+
+@pytest.mark.parametrize("small, large", [(0.95, 0.5), (0.1, 0.9), (0.98, 0.98)])
+def test_the_interval_covers_when_a_tiny_suite_is_nearly_always_right_or_wrong(small, large):
+    """Exactly over the small suite's outcomes, with the large one at its true rate."""
+    groups = np.repeat([0, 1], [30, 2000])
+    strata, covered = Strata(groups, units_of(None, groups >= 0)), 0
+    for passed in range(31):
+        values = np.array(right(passed, 30) + right(round(2000 * large), 2000), float)
+        found = estimate_average(ItemScores(values, np.ones(2030), values * np.nan), strata)
+        chance = comb(30, passed) * small**passed * (1 - small) ** (30 - passed)
+        covered += chance * (found.low <= (small + large) / 2 <= found.high)
+    assert covered >= 0.93

@@ -23,6 +23,7 @@ from adjudge.core.outcomes import NOT_APPLICABLE
 from adjudge.core.results import Average, Results, Scale, SystemResults, under_base_names
 from adjudge.core.suite_parts import join_suites
 from adjudge.core.text import count
+from adjudge.files.table_reader import folded
 
 SUITE = "suite"
 # Codes of notices.
@@ -51,6 +52,7 @@ def averaged(results: Results, tag: str | None) -> Results:
         notices = [notice for notice in notices if notice.code != _POOLED]
     grouped = [_groups(system, tag) for system in systems]
     names = sorted({name for groups in grouped for name in groups} - {UNTAGGED}, key=natural_order)
+    notices += _respelt(tag, names)
     done = []
     for system, groups in zip(systems, grouped, strict=True):
         notices += _group_notices(system, tag, groups, names)
@@ -219,6 +221,16 @@ def _group_notices(
             f"there is only one item or cluster in {_named(tag, alone)}, yet each {tag} weighs the "
             "same in the average; one item cannot show its noise, so the interval is a wider one",
         )
+
+
+def _respelt(tag: str, names: list[str]) -> Iterator[Notice]:
+    spellings: dict[str, str] = {}
+    for name in names:
+        if (other := spellings.setdefault(folded(name), name)) != name:
+            text = (
+                f"{other!r} and {name!r} are read as two values of {tag}, each with a full weight"
+            )
+            yield Notice("similar-names", text)
 
 
 def _named(tag: str, values: Sequence[str]) -> str:

@@ -20,7 +20,7 @@ from adjudge.core.attempts import GAME
 from adjudge.core.errors import InputError, some, unknown
 from adjudge.core.estimates import Estimate, Over
 from adjudge.core.invocation import option
-from adjudge.core.outcomes import Outcome
+from adjudge.core.outcomes import AXIS, NOT_APPLICABLE, Outcome
 from adjudge.core.results import Scale, SystemResults
 from adjudge.core.text import count
 from adjudge.stats.anytime import sequential_mean
@@ -94,7 +94,9 @@ class Measured:
     def value(self) -> float:
         if self.by_class:
             return self.by_class.value
-        if self.groups is not None and (strata := self.strata()):
+        if self.groups is not None:
+            self._check_scored()
+        if strata := self.strata():
             return self.shown(strata.mean(self.scores.values[self.scores.present()]))
         return self.shown(float(np.nanmean(self.scores.values)))
 
@@ -109,6 +111,8 @@ class Measured:
 
     def strata(self) -> Strata | None:
         """Those of the `sample`, if it has several groups to average."""
+        if self.groups is None:
+            return None
         present = self.scores.present()
         if not present.any() or (groups := self.groups_of(present)) is None:
             return None
@@ -121,12 +125,15 @@ class Measured:
         labels = [info_of(self.system, item).cluster for item in self.items]
         return numbered(labels) if any(label is not None for label in labels) else None
 
-    def estimate(self, over: Over = "similar-items", level: float = 0.95) -> Estimate:
-        """Valid at any time if the run chose when to stop. Bayes@N is always of these items."""
+    def _check_scored(self) -> None:
         if not self.is_scored():
             lacks = self.lacks(self.scores.present())
             where = f" on {some(lacks)}, so it has no average" if lacks else ""
             raise InputError(f"nothing was scored for {self.system.name!r}{where}")
+
+    def estimate(self, over: Over = "similar-items", level: float = 0.95) -> Estimate:
+        """Valid at any time if the run chose when to stop. Bayes@N is always of these items."""
+        self._check_scored()
         if self.posteriors:
             return self.posteriors.estimate(level, groups=self.groups)
         if self.by_class:
@@ -214,18 +221,32 @@ class _Attempts:
         missing = np.bincount(position[np.isnan(scores)], minlength=len(self.items))
         if pending := self.system.pending:
             missing += np.fromiter(map(pending.get, self.items, repeat(0)), np.int64)
+        if self.axis is not None and self._tagged is not None:
+            # A failure in one suite is no gap in a score that only another suite has.
+            missing[self._in_groups_without_axis(self._tagged, self.axis)] = 0
         return missing
+
+    def _in_groups_without_axis(self, groups: Integers, axis: str) -> Flags:
+        rows, position, _ = self._made
+        is_idle = self.system.outcomes.column(AXIS + axis)[rows] == NOT_APPLICABLE
+        of_row = groups[position]
+        return np.isin(groups, np.setdiff1d(of_row[is_idle], of_row[~is_idle]))
+
+    @cached_property
+    def _tagged(self) -> Integers | None:
+        if (average := self.system.average) is None:
+            return None
+        return np.fromiter(map(average.of_item.get, self.items, repeat(-1)), np.int64)
 
     @cached_property
     def groups(self) -> Integers | None:
         """For an average: each item's group, or -1 if the score does not apply to the item."""
-        if (average := self.system.average) is None:
+        if self._tagged is None:
             return None
         check_not_stopped(self.system)
         _, position, scores = self._made
         applies = self.missing + np.bincount(position[scores >= 0], minlength=len(self.items)) > 0
-        groups = np.fromiter(map(average.of_item.get, self.items, repeat(-1)), np.int64)
-        return np.where(applies, groups, -1)
+        return np.where(applies, self._tagged, -1)
 
     @cached_property
     def _counted(self) -> tuple[Integers, Trials]:

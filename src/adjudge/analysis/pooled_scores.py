@@ -18,7 +18,10 @@ def pooled_over_parts(axis: str, measured: Measured) -> dict[str, Estimate]:
     """
     if not axis.endswith(_BY_ITEM) or measured.system.stopping_order is not None:
         return {}
-    parts = [info_of(measured.system, item).tags.get("parts", "") for item in measured.items]
+    parts = [
+        info_of(measured.system, item).tags.get("parts", "") if is_scored else "0"
+        for item, is_scored in zip(measured.items, measured.scores.present().tolist(), strict=True)
+    ]
     if not all(map(str.isdecimal, parts)):
         return {}
     item = np.repeat(np.arange(len(parts)), list(map(int, parts)))

@@ -37,7 +37,7 @@ class Ranked(Struct, frozen=True):
 
     `beats` names the systems that it is shown to be ahead of, best first. Two systems differ if
     either is in the other's list; all these verdicts hold at once. After a race, `score` is on the
-    `items` that the system answered before it was dropped.
+    `items` that the system answered before it was dropped, and each drop counts as a verdict too.
     """
 
     name: str
@@ -90,7 +90,7 @@ def rank_results(
         behind = [[] for _ in systems]
     ranges = rank_ranges(behind)
     if unranked := [score.name for score in board.systems if chosen.name not in score.metrics]:
-        text = f"left out for lack of scores, though any could be first: {some(unranked)}"
+        text = f"systems without a score are left out, though any could be first: {some(unranked)}"
         notices.append(Notice("unscored", text))
         ranges = [(best, worst + len(unranked)) for best, worst in ranges]
     doubted = None

@@ -131,7 +131,9 @@ def plan_size(
     if not splits and chosen > 1:
         notices.append(
             Notice(
-                "pilot", "a pilot of one trial cannot show what more trials gain; none is counted"
+                "pilot",
+                "a pilot of one trial cannot show what more trials gain, so the plan assumes that "
+                "they gain nothing",
             )
         )
     designs = [
@@ -259,7 +261,8 @@ def _piloted(pilot: Results, for_pairs: bool) -> _Basis:
             notices.append(
                 Notice(
                     "unscored",
-                    f"{found.system.name!r} has unscored attempts, left out: {unscored:,}",
+                    f"the pilot leaves out {count(unscored, 'unscored attempt')} of "
+                    f"{found.system.name!r}",
                 )
             )
     trials = min(trial_range(system)[1] for system in pilot.systems)
@@ -283,8 +286,8 @@ def _piloted(pilot: Results, for_pairs: bool) -> _Basis:
                 Notice(
                     "pilot",
                     (
-                        "with one system in the pilot, the other is taken to err independently of "
-                        "it; a pilot of both usually shows that fewer items do"
+                        "with one system in the pilot, the other is assumed to make its errors "
+                        "independently; a pilot of both usually shows that fewer items are enough"
                     ),
                 )
             )

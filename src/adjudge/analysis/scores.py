@@ -44,8 +44,8 @@ from adjudge.stats.paired import one_trial_notice
 _STOPPED_EARLY = Notice(
     "stopped-early",
     (
-        "the run chose when to stop, so its interval is the wider one that allows for that, for "
-        "similar items"
+        "the run chose when to stop, and the only interval that allows for that is about similar "
+        "items, not these items"
     ),
 )
 

@@ -92,7 +92,9 @@ def doubt_sentence(found: Contrast) -> str:
     share = found.doubt.carried / found.difference.value
     part = amount(found.doubt.carried, shown_on(found.metric, found.scale))
     if share <= 0:
-        return "Unanswered or guessed replies could overturn this, though they carry none of it."
+        return (
+            "Unanswered or guessed replies could overturn this, though none of it is due to them."
+        )
     carried = "all" if share >= 1 else part
     return f"Unanswered or guessed replies carry {carried} of that, and could overturn it."
 
@@ -160,13 +162,13 @@ def contrast_lines(found: Contrast) -> list[Block]:
         lines.append(f"By {found.bootstrap.method}: {change_and_interval(found.bootstrap, scale)}.")
     if found.allowed:
         lines.append(
-            f"With the unscored attempts, the difference is {change(found.allowed.worst, scale)} "
-            f"at worst and {change(found.allowed.best, scale)} at best."
+            f"Depending on the unscored attempts, the difference is "
+            f"{change(found.allowed.worst, scale)} at worst and {change(found.allowed.best, scale)} at best."
         )
     if doubt := found.doubt:
         lines.append(
-            f"Were the unanswered and guessed replies ({doubt.baseline:,} of {found.baseline}, "
-            f"{doubt.candidate:,} of {found.candidate}) misread, the difference could be from "
+            f"If the unanswered and guessed replies ({doubt.baseline:,} of {found.baseline}, "
+            f"{doubt.candidate:,} of {found.candidate}) were misread, the difference could be from "
             f"{change(doubt.allowed.worst, scale)} to {change(doubt.allowed.best, scale)}."
         )
     if found.verdict == "inconclusive":
@@ -219,7 +221,7 @@ def _short_need(part: Contrast) -> str:
     if part.verdict != "inconclusive" or part.withheld_for == "judge":
         return ""
     if part.to_settle is None:
-        return "complete it"
+        return "finish the run"
     if part.to_settle.more_items:
         return f"+{about(part.to_settle.more_items)} items"
     return f"+{about(part.to_settle.more_trials or 1)} trials"

@@ -10,7 +10,7 @@ from adjudge.reporting.views.wording import amount, rate, rate_and_interval, sho
 
 _RACE_NOTE = (
     "Each score is on the items that the system answered before it was dropped. Two systems are "
-    "compared on the items that both answered."
+    "compared on the items that both answered, and the race's own drops count as verdicts."
 )
 
 
@@ -88,11 +88,9 @@ def _convergence(points: list[Settling]) -> list[Block]:
         Heading("How the ranking settles"),
         Grid(["trials", *metrics], rows, "r" * (1 + len(metrics))),
         Line(
-            "Agreement (Kendall's tau; 1 is the same order) with the ranking by the mean of all",
-            "note",
-        ),
-        Line(
-            "trials, over resampled trials. In brackets: with the metric's own such ranking.",
+            "Each row ranks the systems on that many resampled trials. It shows how well that "
+            "agrees with the ranking by the mean of all trials (Kendall's tau; 1 is the same "
+            "order). In brackets: the agreement with the ranking by the same metric on all trials.",
             "note",
         ),
     ]

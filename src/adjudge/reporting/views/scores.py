@@ -58,7 +58,9 @@ def headline(board: Scoreboard) -> list[Block]:
     blocks += _main_score_note(systems)
     if clusters := {system.clusters for system in systems if system.clusters}:
         units = count(min(clusters), "cluster") if len(clusters) == 1 else "clusters"
-        blocks.append(Line(f"The items come in {units}; each counts as one unit.", "note"))
+        blocks.append(
+            Line(f"The items come in {units}; the intervals count each cluster once.", "note")
+        )
     if scale := next((system.scale for system in systems if system.scale), None):
         blocks.append(Line(f"Means are on the scale {scale.low:g} to {scale.high:g}.", "note"))
     return blocks + _noise(systems) + metric_notes(metrics)
@@ -103,7 +105,8 @@ def status_lines(systems: Iterable[SystemScore]) -> list[Block]:
             worst, best = rate(ends.worst, scale), rate(ends.best, scale)
             blocks.append(
                 Line(
-                    f"  Unscored attempts allow a {metric} of {worst} at worst and {best} at best."
+                    f"  Depending on the unscored attempts, its {metric} is {worst} at worst and "
+                    f"{best} at best."
                 )
             )
         if system.lacks:
@@ -111,7 +114,7 @@ def status_lines(systems: Iterable[SystemScore]) -> list[Block]:
             blocks.append(Line(text, "bad"))
         if system.not_attempted:
             items = count(system.not_attempted, "item")
-            blocks.append(Line(f"{system.name}: {items} not attempted, and outside its score."))
+            blocks.append(Line(f"{system.name}: {items} not attempted, and left out of its score."))
     return blocks
 
 
@@ -135,8 +138,8 @@ def metric_notes(metrics: Iterable[str]) -> list[Block]:
     for metric in metrics:
         if metric.startswith(("pass@", "plugin-pass@")) and not metric.endswith("@1"):
             notes["pass@"] = (
-                "pass@k needs a selector to pick out the right trial; "
-                "it is not the reliability of one call."
+                "pass@k is the chance that any of k trials passes. In use, it needs a selector to "
+                "pick out that trial, so it is not the reliability of one call."
             )
         if metric.startswith("plugin-"):
             notes["plugin"] = "plugin-pass@k is biased low."
@@ -201,7 +204,11 @@ def _noise(systems: list[SystemScore]) -> list[Block]:
     least, most = f"{shares[0]:.0%}", f"{shares[-1]:.0%}"
     span = least if least == most else f"{least} to {most}"
     return [
-        Line(f"Trials cause {span} of the noise in the mean; only more items cut the rest.", "note")
+        Line(
+            f"Variation between trials causes {span} of the noise in the mean. More trials would "
+            "reduce that part, and only more items can reduce the rest.",
+            "note",
+        )
     ]
 
 
