@@ -274,3 +274,19 @@ def test_the_interval_covers_when_a_tiny_suite_is_nearly_always_right_or_wrong(s
         chance = comb(30, passed) * small**passed * (1 - small) ** (30 - passed)
         covered += chance * (found.low <= (small + large) / 2 <= found.high)
     assert covered >= 0.93
+
+
+def test_a_lost_class_is_named_with_its_suite():
+    def predictions(system, suite, labels, says):
+        return [
+            {"system": system, "suite": suite, "id": at, "target": label, "prediction": says(label)}
+            for at, label in enumerate(labels * 10)
+        ]
+
+    table = predictions("old", "mail", ["spam", "ham"], str)
+    table += predictions("new", "mail", ["spam", "ham"], lambda label: "ham")
+    table += predictions("old", "mood", ["glad", "sad"], lambda label: "glad")
+    table += predictions("new", "mood", ["glad", "sad"], lambda label: "sad")
+    compared = adjudge.compare(table, average="suite")
+    assert compared.comparison.collapsed == ["spam (mail)"]
+    assert list(compared["new"].metrics) == ["mean"]

@@ -8,7 +8,7 @@ from msgspec import Struct
 from adjudge.analysis.class_labels import Labelled, lacks_predictions
 from adjudge.analysis.metrics import measure
 from adjudge.analysis.pairing import Pairing, info_of
-from adjudge.analysis.slicing import natural_order
+from adjudge.analysis.slicing import natural_order, unpaired_slices
 from adjudge.core.errors import InputError, some
 from adjudge.core.estimates import Estimate
 from adjudge.core.notices import Notice
@@ -90,6 +90,8 @@ def stray_notices(system: SystemResults, found: Labelled) -> list[Notice]:
 
 def is_classifier(system: SystemResults) -> bool:
     """Whether its answers are classes. Recurring numbers and option letters are only answers."""
+    if system.joined and system.average:
+        return False  # Each suite has classes of its own.
     if system.scorer in CLASS_SCORERS:
         return True
     if (found := _as_classifier(system, system.outcomes.ids)) is None:
@@ -127,7 +129,23 @@ def check_same_targets(baseline: SystemResults, candidate: SystemResults, pairin
 def collapsed_classes(
     baseline: SystemResults, candidate: SystemResults, pairing: Pairing
 ) -> tuple[list[str], list[Notice]]:
-    """The classes that the baseline found and the candidate all but never does, with a notice."""
+    """The classes that the baseline found and the candidate all but never does, with a notice.
+
+    Suites that are averaged are looked at one by one, since each has classes of its own.
+    """
+    if not (baseline.joined and baseline.average):
+        return _collapsed_on(baseline, candidate, pairing)
+    lost, notices = [], []
+    for suite, part in unpaired_slices(baseline, candidate, pairing, baseline.joined.tag).items():
+        classes, said = _collapsed_on(baseline, candidate, part)
+        lost += [f"{name} ({suite})" for name in classes]
+        notices += [notice.about(suite) for notice in said]
+    return lost, notices
+
+
+def _collapsed_on(
+    baseline: SystemResults, candidate: SystemResults, pairing: Pairing
+) -> tuple[list[str], list[Notice]]:
     before = _as_classifier(baseline, pairing.baseline)
     after = before and _as_classifier(candidate, pairing.candidate)
     if before is None or after is None:
@@ -140,6 +158,8 @@ def collapsed_classes(
         metric = "balanced-accuracy"
     old = measure(baseline, metric, items=pairing.baseline).value()
     new = measure(candidate, metric, items=pairing.candidate).value()
+    if f"{old:.3f}" == f"{new:.3f}":  # It has only traded one class for another.
+        return [], []
     classes = np.count_nonzero(before.seen.targets)
     text = (
         f"{candidate.name!r} has lost {len(lost):,} of the {classes:,} classes, which "

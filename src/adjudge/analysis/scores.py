@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from adjudge.analysis.bayes_categories import check_category_names
 from adjudge.analysis.caveats import bayes_notices, trial_range
-from adjudge.analysis.classification import ClassRow, class_rows, stray_notices
+from adjudge.analysis.classification import ClassRow, class_rows, is_classifier, stray_notices
 from adjudge.analysis.curves import Curve, curves_of
 from adjudge.analysis.frames import data_frame
 from adjudge.analysis.metric_names import (
@@ -252,7 +252,9 @@ def _score(
             score.trial_share = (
                 average_trial_share(scored, strata) if strata else trial_share(scored, units)
             )
-    if system.scorer in CLASS_SCORERS or any(metric.kind == "classes" for metric in metrics):
+    if (system.scorer in CLASS_SCORERS and is_classifier(system)) or any(
+        metric.kind == "classes" for metric in metrics
+    ):
         _add_classes(score, system, over, notices)
     if apart := int((system.outcomes.scores() == NOT_APPLICABLE).sum()):
         score.not_applicable[system.scorer or "score"] = apart

@@ -163,13 +163,14 @@ def contrast_lines(found: Contrast) -> list[Block]:
     if found.allowed:
         lines.append(
             f"Depending on the unscored attempts, the difference is "
-            f"{change(found.allowed.worst, scale)} at worst and {change(found.allowed.best, scale)} at best."
+            f"{change(found.allowed.worst, scale)} at worst and "
+            f"{change(found.allowed.best, scale)} at best."
         )
     if doubt := found.doubt:
         lines.append(
             f"If the unanswered and guessed replies ({doubt.baseline:,} of {found.baseline}, "
-            f"{doubt.candidate:,} of {found.candidate}) were misread, the difference could be from "
-            f"{change(doubt.allowed.worst, scale)} to {change(doubt.allowed.best, scale)}."
+            f"{doubt.candidate:,} of {found.candidate}) were misread, the difference could be "
+            f"from {change(doubt.allowed.worst, scale)} to {change(doubt.allowed.best, scale)}."
         )
     if found.verdict == "inconclusive":
         lines.append(what_would_settle(found))
