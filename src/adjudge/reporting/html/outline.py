@@ -15,6 +15,8 @@ from adjudge.reporting.html.sections.methods import methods_section
 from adjudge.reporting.html.sections.positions import positions
 from adjudge.reporting.html.sections.ranking import ranking, vote_ranking
 from adjudge.reporting.html.sections.statuses import statuses
+from adjudge.reporting.html.sections.suites import suites
+from adjudge.reporting.html.sections.trends import trends
 from adjudge.reporting.html.sections.trials import trials
 
 _MEANINGS: dict[str, str] = {
@@ -47,6 +49,8 @@ def sections(contents: Contents, browser: Browser) -> list[Section]:
     topics: list[tuple[str, str, str, Iterable[Part]]] = [
         ("rivals", "Other candidates", "The other candidates", gates.rivals(contents.rivals)),
         ("judged", "Judged", "What the judge found", each(judges.judgement)),
+        ("trend", "Trend", "How the score has moved", trends(contents.findings)),
+        ("suites", "Suites", "Systems by suites", suites(contents)),
         ("differences", "Differences", "What changed", [*changes, *each(differences.sliced)]),
         ("scores", "Scores", "Scores", scores.scores(contents.every_finding)),
         ("classes", "Classes", "Class by class", each(classes)),
