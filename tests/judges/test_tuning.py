@@ -14,9 +14,7 @@ from pytest import approx
 from sklearn.metrics import cohen_kappa_score
 
 import adjudge
-from adjudge.judging.judge_comparison import audits_of
 from adjudge.judging.judged_run import read_judged
-from adjudge.reporting.html.sections import judges
 from adjudge.stats.kappa_difference import kappa_difference
 
 from support.command import cli
@@ -102,6 +100,10 @@ def test_tuning_on_the_listed_disagreements_leaves_the_held_out_labels_fair(labe
     assert (tuned.judge.standing, tuned.judges[0].kappa.value) == ("failed", 0)
     assert tuned.win_rate.corrected.low < TRUTH < tuned.win_rate.corrected.high
     assert adjudge.audit("v2", disagreements=True).disagreements == []
+    # The judge alone would clear this bar.
+    plan = {"suites": {"chat": {"results": "v2"}}, "gates": [{"suite": "chat", "at_least": 0.7}]}
+    assert tuned.win_rate.judged.low > 0.7
+    assert adjudge.gate(plan, out="gate").gates[0].decision == "fail"
 
 
 def test_labels_follow_the_answers_to_a_better_judge_with_the_sides_swapped(labelled):
@@ -195,12 +197,10 @@ def test_a_judge_that_was_edited_beside_its_function_does_not_inherit_trust():
 def test_the_report_compares_judges_and_lists_no_held_out_case(labelled):
     listed = {one.item for one in adjudge.audit("v1", disagreements=True).disagreements}
     judged("v2", fair)
-    (both,) = audits_of([read_judged(Path(run)) for run in ("v1", "v2")])
-    parts = list(judges.audit(both))
-    titles = " ".join(part.title for part in parts if hasattr(part, "title"))
-    assert set(re.findall(r"Item (\d+): people say old; v1 says new", titles)) == listed
-    (row,) = parts[1].chart.rows
-    assert (row.label, row.value) == ("v2 minus v1", 1)
+    adjudge.report("v1", "v2", to="judges.html")
+    page = Path("judges.html").read_text(encoding="utf-8")
+    assert set(re.findall(r"Item (\d+): people say old; v1 says new", page)) == listed
+    assert "v2 minus v1" in page and "better: +1.00" in page
 
 
 def test_a_later_judge_narrows_the_win_rate_only_with_enough_newer_labels():
