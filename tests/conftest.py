@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from adjudge.core.file_watch import forget_modules
+from adjudge.core.file_watch import SEEN, forget_modules
 from adjudge.core.invocation import COMMAND_LINE, holding
 
 settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=None, database=None)
@@ -59,4 +59,5 @@ def own_import_path(monkeypatch):
     """A command adds its folders to sys.path, and every later command would search them all."""
     monkeypatch.setattr(sys, "path", [*sys.path])
     yield
-    forget_modules()
+    if SEEN.loaded_by_us:
+        forget_modules()
