@@ -18,8 +18,7 @@ def race_blocks(race: RaceOutcome, board: Scoreboard) -> list[Block]:
         rows.append([drop.system, f"{drop.items:,}", f"dropped, behind {drop.by}"])
     is_unfinished = any(system.pending for system in board.systems)
     grid = Grid(["system", "after items", "outcome"], rows, "lrl")
-    note = "A system's score also counts the replies that were under way when it stopped."
-    return [Heading("The race"), grid, Line(note, "note"), race_verdict(race, is_unfinished)]
+    return [Heading("The race"), grid, race_verdict(race, is_unfinished)]
 
 
 def race_verdict(race: RaceOutcome, is_unfinished: bool = False) -> Line:
