@@ -108,7 +108,8 @@ class GateTest(pytest.Item):
 def _problem(summary: "GateSummary", name: str) -> str | None:
     """Why a gate's test is not green. Missing attempts count even where the gate passed."""
     gate = next(gate for gate in summary.gates if gate.name == name)
-    others = {other.suite for other in summary.gates} - {gate.suite}
+    gated = {suite for other in summary.gates for suite in other.suites or [other.suite]}
+    others = gated.difference(gate.suites or [gate.suite])
     problems = [
         f"incomplete: {suite.unscored:,} of the attempts on {suite.name} failed or were not made."
         for suite in summary.suites

@@ -16,6 +16,7 @@ from support.project import ITEMS, app, project, spoil, write
 from support.servers import fake_endpoint, write_sums
 
 WORD = 'WORD = "good"\n'
+pytestmark = pytest.mark.usefixtures("no_report")
 LAZY = "def answer(prompt):\n    import helper\n    return helper.WORD\n"
 HERE = "import os\nHERE = os.path.dirname(os.path.abspath(__file__))"
 IMPORTS = {"app.py": app("helper.WORD", "import helper"), "helper.py": WORD}

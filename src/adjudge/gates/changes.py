@@ -1,6 +1,6 @@
 """How each score moved from the baseline to the candidate, and what was traded for what."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from msgspec import structs
@@ -9,17 +9,19 @@ from adjudge.analysis.metrics import measure
 from adjudge.analysis.paired_tests import NothingShared
 from adjudge.core.estimates import Estimate
 from adjudge.gates.evidence import Evidence
-from adjudge.gates.plan import MARGINS, Gate
+from adjudge.gates.plan import BY_INTERVAL, Gate
 from adjudge.gates.summary import Change, TradeOff
 from adjudge.stats.estimate import Verdict
 
 
-def changes_of(suite: str, gates: Sequence[Gate], evidence: Evidence) -> Iterator[Change]:
-    """The suite's mean, and whatever else its gates measure."""
-    gates = list(map(evidence.on_own_score, gates))
-    measures = [Gate(suite), *(gate for gate in gates if gate.rule in ("at_least", *MARGINS))]
-    for gate in {gate.subject: gate for gate in measures}.values():
-        part = evidence.sliced(gate.slice)
+def changes_of(measured: Iterable[tuple[Gate, Evidence]]) -> Iterator[Change]:
+    """One for each thing that these gates measure. One with no rule stands for a suite's mean."""
+    subjects = {}
+    for gate, evidence in measured:
+        if not (evidence.voids or set(gate.rules).difference(BY_INTERVAL)):
+            own = evidence.on_own_score(gate)
+            subjects[own.subject] = own, evidence.sliced(gate.slice)
+    for gate, part in subjects.values():
         if not part.candidate.outcomes.has_status("ok").any() and gate.axis:
             continue
         if part.items and (change := _win_rate(gate, part) or _change(gate, part)):
@@ -59,7 +61,9 @@ def _change(gate: Gate, evidence: Evidence) -> Change | None:
 
 
 def _win_rate(gate: Gate, evidence: Evidence) -> Change | None:
-    if not (evidence.judged and evidence.judged.kind == "pairwise" and gate.metric == "mean"):
+    if gate.suites or gate.metric != "mean":
+        return None
+    if not (evidence.judged and evidence.judged.kind == "pairwise"):
         return None
     measured = measure(evidence.candidate, items=evidence.items, axis=gate.axis)
     if not measured.is_scored():

@@ -1,5 +1,6 @@
 """Takes a plan from its file to a decision."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -7,23 +8,23 @@ from adjudge.analysis.caveats import fairness_notices
 from adjudge.analysis.metric_names import parse_metric
 from adjudge.analysis.scores import score_results
 from adjudge.core.attempts import AttemptCounts
-from adjudge.core.errors import InputError, unknown
+from adjudge.core.errors import InputError, some, unknown
 from adjudge.core.invocation import option_name
 from adjudge.core.models import ModelLike
 from adjudge.core.notices import Notice, distinct
 from adjudge.core.results import Results
 from adjudge.evaluation.options import RunOptions, checked
 from adjudge.gates.changes import changes_of, trade_off
-from adjudge.gates.evidence import SuiteEvidence
+from adjudge.gates.evidence import Evidence, SuiteEvidence
 from adjudge.gates.measured_suite import load_measured
-from adjudge.gates.plan import Plan, SuiteToRun
+from adjudge.gates.plan import Gate, Plan, SuiteToRun
 from adjudge.gates.plan_file import located
 from adjudge.gates.planned_suite import PlannedSuite, plan_suite
 from adjudge.gates.roles import with_roles
 from adjudge.gates.rules import decide, overall, reading_doubt, undecided
 from adjudge.gates.running import run_suite
 from adjudge.gates.summary import Declaration, GateResult, GateSummary, SuiteResult
-from adjudge.gates.validation import check_gate, hidden_by
+from adjudge.gates.validation import checked_evidence, hidden_by
 
 
 @dataclass
@@ -35,19 +36,47 @@ class GateRun:
     until_decided: bool
     to_run: dict[str, PlannedSuite] = field(default_factory=dict)
     evidence: dict[str, SuiteEvidence] = field(default_factory=dict)
+    # Both by the gate's name: what it was decided on, and how.
+    grounds: dict[str, Evidence] = field(default_factory=dict)
     decided: dict[str, GateResult] = field(default_factory=dict)
     notices: list[Notice] = field(default_factory=list)
 
     def take(self, suite: str, found: SuiteEvidence) -> None:
+        """Decides each gate for which this suite was the last one needed."""
         self.evidence[suite] = found
         for gate in self.plan.gates_on(suite):
-            with located(f"{self.path}: gate {gate.name!r}"):
-                evidence = found.evidence_for(gate)
-                self.notices += check_gate(gate, evidence, whole=suite not in self.to_run)
-                self.decided[gate.name] = result = decide(gate, evidence)
-                self.notices += hidden_by(gate, evidence)
-                if doubt := reading_doubt(gate, evidence, result):
-                    self.notices.append(doubt)
+            if self.evidence.keys() >= set(gate.covers):
+                with located(f"{self.path}: gate {gate.name!r}"):
+                    self._decide(gate)
+
+    def _decide(self, gate: Gate) -> None:
+        suites = {name: self.evidence[name].evidence_for(gate) for name in gate.covers}
+        whole = self.to_run.keys().isdisjoint(suites)
+        evidence, notices = checked_evidence(gate, suites, whole=whole)
+        self.grounds[gate.name] = evidence
+        self.decided[gate.name] = result = decide(gate, evidence)
+        self.notices += [*notices, *hidden_by(gate, evidence)]
+        if doubt := reading_doubt(gate, evidence, result):
+            self.notices.append(doubt)
+
+    def rehearse(self, gate: Gate) -> None:
+        """Tries a gate that awaits a run on mock results, so that a mistake costs no call."""
+        with located(f"{self.path}: gate {gate.name!r}"):
+            suites = {name: self._shape_of(name, gate) for name in gate.covers}
+            self.grounds[gate.name], notices = checked_evidence(gate, suites, whole=True)
+            self.notices += notices
+            for name in filter(self.to_run.__contains__, gate.covers):
+                self.to_run[name].check_measurable(gate)
+
+    def _shape_of(self, suite: str, gate: Gate) -> Evidence:
+        if planned := self.to_run.get(suite):
+            return planned.mock_evidence()
+        return self.evidence[suite].evidence_for(gate)
+
+    def stops_early(self, suite: str) -> bool:
+        """No interval of an average allows for stopping early, so its suites are run in full."""
+        is_averaged = any(gate.average for gate in self.plan.gates_on(suite))
+        return self.until_decided and suite in self.to_run and not is_averaged
 
     async def execute(self, out: Path) -> None:
         for name, planned in self.to_run.items():
@@ -55,18 +84,13 @@ class GateRun:
             if self.until_decided and (not gates or overall(self.decided.values()) == "fail"):
                 continue
             with located(f"{self.path}: [suites.{name}]"):
-                found = await run_suite(planned, out, gates if self.until_decided else None)
+                found = await run_suite(planned, out, gates if self.stops_early(name) else None)
             self.take(name, found)
 
     def summary(self, out: Path, declaration: Declaration) -> GateSummary:
         plan, unasked = self.plan, "it was not run, since another gate had already failed"
         gates = [self.decided.get(gate.name) or undecided(gate, unasked) for gate in plan.gates]
-        changes = [
-            change
-            for name in plan.suites
-            if name in self.evidence
-            for change in changes_of(name, plan.gates_on(name), self.evidence[name].evidence)
-        ]
+        changes = list(changes_of(self._measured()))
         suites = [self._suite_result(name) for name in plan.suites]
         return GateSummary(
             decision=overall(gates),
@@ -84,6 +108,15 @@ class GateRun:
             attempts=sum((one.attempts for one in self.evidence.values()), AttemptCounts()),
             notices=distinct([*changed_plan(declaration), *self.notices]),
         )
+
+    def _measured(self) -> Iterator[tuple[Gate, Evidence]]:
+        """Each suite's mean, and after it whatever its gates measure."""
+        for name in filter(self.evidence.__contains__, self.plan.suites):
+            whole = self.evidence[name].evidence
+            yield Gate(name), whole
+            for gate in self.plan.gates_on(name):
+                if gate.name in self.decided and name == gate.covers[-1]:
+                    yield gate, self.grounds[gate.name] if gate.average else whole
 
     def _suite_result(self, name: str) -> SuiteResult:
         planned, found = self.to_run.get(name), self.evidence.get(name)
@@ -133,15 +166,19 @@ def prepare_gates(
             with located(f"{path}: [suites.{name}]"):
                 planned = gate_run.to_run[name] = plan_suite(plan, name, suite, home, out, given)
             gate_run.notices += [notice.about(name) for notice in planned.notices]
-            mock = planned.mock_evidence()
-            for gate in plan.gates_on(name):
-                with located(f"{path}: gate {gate.name!r}"):
-                    gate_run.notices += check_gate(gate, mock, whole=True)
-                    planned.check_measurable(gate)
         else:
             with located(f"{path}: [suites.{name}]"):
-                gate_run.plan, found = load_measured(gate_run.plan, suite, home)
+                gate_run.plan, found = load_measured(gate_run.plan, name, home)
             gate_run.take(name, found)
+    for gate in plan.gates:
+        if gate.name not in gate_run.decided:
+            gate_run.rehearse(gate)
+    in_full = [
+        name for name in gate_run.to_run if plan.gates_on(name) and not gate_run.stops_early(name)
+    ]
+    if gate_run.until_decided and in_full:
+        text = f"{some(in_full)} will not stop early, since an average needs every item"
+        gate_run.notices.append(Notice("run-in-full", text))
     return gate_run
 
 

@@ -65,7 +65,9 @@ def gate_paths(summary: GateSummary, results: Mapping[str, Results]) -> dict[str
     """By the gate's name. Each suite's results hold the baseline, if any, and the candidate."""
     paths = {}
     for gate in summary.gates:
-        if gate.estimate is None or gate.judge == "corrected" or needs_every_item(gate.metric):
+        if gate.average or needs_every_item(gate.metric):
+            continue
+        if gate.estimate is None or gate.judge == "corrected":
             continue
         systems = results[gate.suite].systems
         if systems[-1].stopping_order is None:

@@ -20,7 +20,8 @@ from adjudge.analysis.pairing import (
     pair,
     trial_counts,
 )
-from adjudge.analysis.slicing import paired_slices, slices
+from adjudge.analysis.reply_quality import mostly_blank
+from adjudge.analysis.slicing import paired_slices, unpaired_slices
 from adjudge.analysis.usage import Spending
 from adjudge.core.attempts import AttemptCounts
 from adjudge.core.judge_standing import JudgeStanding
@@ -28,7 +29,7 @@ from adjudge.core.notices import Notice
 from adjudge.core.results import Results, SystemResults
 from adjudge.core.text import count
 from adjudge.gates.origins import Origin
-from adjudge.gates.plan import LIMITS, Gate
+from adjudge.gates.plan import LIMITS, NEED_A_BASELINE, Gate
 from adjudge.gates.summary import BaselineUse
 
 
@@ -50,6 +51,8 @@ class Evidence:
     unpaired: bool = False
     # By item: how many attempts a stored baseline lacks, which no run of the gate will make.
     not_stored: Mapping[str, int] = field(default_factory=dict)
+    # Why no figure can be given at all, as for an average that lacks one of its parts.
+    voids: list[str] = field(default_factory=list)
 
     @property
     def items(self) -> list[str]:
@@ -77,20 +80,19 @@ class Evidence:
         return part
 
     def slices(self, tag: str) -> dict[str, Pairing]:
-        baseline, pairing = self.baseline or self.candidate, self.pairing
-        if not self.unpaired:
-            return paired_slices(baseline, self.candidate, pairing, tag)
-        # The candidate's items count also where the baseline has none of that value.
-        before, after = slices(baseline, tag), slices(self.candidate, tag)
-        first, second = set(pairing.baseline), set(pairing.candidate)
-        found = {
-            value: Pairing(
-                [item for item in before.get(value, ()) if item in first],
-                [item for item in after.get(value, ()) if item in second],
-            )
-            for value in before | after
-        }
-        return {value: part for value, part in found.items() if part.baseline or part.candidate}
+        split = unpaired_slices if self.unpaired else paired_slices
+        return split(self.baseline or self.candidate, self.candidate, self.pairing, tag)
+
+    def compared_with(self, gate: Gate) -> SystemResults | None:
+        """The baseline, if the gate's figure depends on it."""
+        is_pairwise = self.judged is not None and self.judged.kind == "pairwise"
+        return self.baseline if is_pairwise or gate.rule in NEED_A_BASELINE else None
+
+    def blank_baseline(self, gate: Gate) -> str | None:
+        """Why a comparison shows little, if most of the baseline's replies have nothing in them."""
+        baseline = self.compared_with(gate)
+        blank = mostly_blank(self.answered or baseline) if baseline else None
+        return f"the baseline is no measure: {blank.text}" if blank else None
 
     def contrast(self, gate: Gate, assume: Assumption | None = None) -> Contrast:
         """Raises NothingShared if there is nothing to compare."""

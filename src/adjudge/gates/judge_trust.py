@@ -10,7 +10,7 @@ from adjudge.core.judge_standing import JudgeStanding, Kind
 from adjudge.core.results import SystemResults
 from adjudge.files.paths import path_from
 from adjudge.gates.changes import lead_of
-from adjudge.gates.plan import MARGINS, Gate, SuiteMeasured
+from adjudge.gates.plan import BY_INTERVAL, Gate, SuiteMeasured
 from adjudge.gates.summary import GateResult
 from adjudge.judging.audit import audit_judge
 from adjudge.judging.verdict_loading import load_verdicts
@@ -45,7 +45,7 @@ def _audited(kind: Kind, path: Path, shown: str) -> JudgeStanding:
             f"{shown}: has the judges {some(names)}; keep the one that gave the scores"
         )
     audit = run.audits()[-1] if run else audit_judge(verdicts, names[0])
-    if not audit.labelled:
+    if not audit.labelled and not audit.set_aside:
         raise InputError(f"{shown}: has no human labels, so it cannot validate a judge")
     return JudgeStanding(kind, names, audit.standing, f"{audit.reason} (in {shown})")
 
@@ -53,7 +53,7 @@ def _audited(kind: Kind, path: Path, shown: str) -> JudgeStanding:
 def corrected_estimate(gate: Gate, judge: JudgeStanding | None) -> Estimate | None:
     """What the gate measures, from the win rate that human labels corrected, if that covers it."""
     rate = judge.corrected if judge and gate.is_overall_mean else None
-    if rate is None or gate.rule not in ("at_least", *MARGINS):
+    if rate is None or gate.rule not in BY_INTERVAL:
         return None
     if gate.rule == "at_least":
         return rate

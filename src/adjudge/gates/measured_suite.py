@@ -5,6 +5,7 @@ from pathlib import Path
 
 from msgspec import structs
 
+from adjudge.analysis.averages import several_suites
 from adjudge.analysis.pairing import item_ids
 from adjudge.core.errors import InputError
 from adjudge.core.results import Results, SystemResults
@@ -16,8 +17,10 @@ from adjudge.gates.plan import Plan, SuiteMeasured
 from adjudge.gates.roles import filled
 
 
-def load_measured(plan: Plan, suite: SuiteMeasured, home: Path) -> tuple[Plan, SuiteEvidence]:
+def load_measured(plan: Plan, heading: str, home: Path) -> tuple[Plan, SuiteEvidence]:
     """Also the plan, since the first results settle the roles that it leaves open."""
+    suite = plan.suites[heading]
+    assert isinstance(suite, SuiteMeasured)
     given = [suite.results] if isinstance(suite.results, str) else suite.results
     origin = Origin(
         paths=[str(path_from(home, path).resolve()) for path in given],
@@ -29,6 +32,10 @@ def load_measured(plan: Plan, suite: SuiteMeasured, home: Path) -> tuple[Plan, S
         encoding=suite.encoding,
     )
     results = origin.read(home)
+    listed = [system.name for system in results.systems]
+    if several_suites(results) and (suite.candidate or plan.candidate) not in listed:
+        origin = structs.replace(origin, suite=heading)
+        results = origin.read(home)
     names = [system.name for system in results.systems]
     if suite.candidate is None and (plan.candidate is None or plan.candidate in names):
         plan = filled(plan, names) if plan.candidate is None or not suite.baseline else plan

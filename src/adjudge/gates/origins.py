@@ -5,7 +5,10 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from adjudge.core.results import Results, SystemResults
+from adjudge.core.errors import InputError, some
+from adjudge.core.notices import Notice
+from adjudge.core.results import Results, SystemResults, under_base_names
+from adjudge.core.suite_parts import join_suites
 from adjudge.importers.runs import Selection, read_run
 from adjudge.loading import load_results
 
@@ -13,7 +16,8 @@ from adjudge.loading import load_results
 class Origin(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Enough to read the same results again. `items` and `trials` are set for a run of the plan.
 
-    `baseline` is the run that holds a stored baseline, if the plan has one.
+    `baseline` is the run that holds a stored baseline, if the plan has one. Where the results are
+    of several suites, `suite` is the one to keep; if it is none of them, they are joined.
     """
 
     paths: list[str]
@@ -27,6 +31,7 @@ class Origin(Struct, frozen=True, kw_only=True, omit_defaults=True):
     pass_mark: float | None = None
     rows_per_item: int | None = None
     encoding: str | None = None
+    suite: str | None = None
 
     def read(self, folder: Path) -> Results:
         """Relative paths are looked up from `folder`."""
@@ -46,8 +51,27 @@ class Origin(Struct, frozen=True, kw_only=True, omit_defaults=True):
             rows_per_item=self.rows_per_item,
             encoding=self.encoding,
         )
+        if self.suite:
+            results = _on_suite(results, self.suite)
         kept = [results.system(name) for name in self.systems] or results.systems
         return Results(kept, results.notices)
+
+
+def _on_suite(results: Results, suite: str) -> Results:
+    if own := [system for system in results.systems if system.suite == suite]:
+        return Results(under_base_names(own), results.notices)
+    suites = some(dict.fromkeys(system.suite for system in results.systems))
+    if any(s.stopping_order is not None or s.scale for s in results.systems):
+        raise InputError(f"its results are of several suites; name it after one of {suites}")
+    parts: dict[str, list[SystemResults]] = {}
+    for system in results.systems:
+        parts.setdefault(system.base_name, []).append(replace(system, name=system.base_name))
+    text = (
+        f"its results hold the suites {suites}, whose items are scored together unless a gate has "
+        'average = "suite" or slice = { suite = "NAME" }'
+    )
+    joined = [join_suites(own, "suite", prefixed=True) for own in parts.values()]
+    return Results(joined, [*results.notices, Notice("pooled-suites", text)])
 
 
 def beside(stored: SystemResults, candidate: SystemResults) -> SystemResults:

@@ -20,6 +20,7 @@ Rule = Literal[
 ]
 RULES: tuple[Rule, ...] = get_args(Rule)
 MARGINS: tuple[Rule, ...] = ("better_by", "no_worse_than")
+BY_INTERVAL: tuple[Rule, ...] = ("at_least", *MARGINS)
 COUNTS: tuple[Rule, ...] = ("max_failures", "max_regressions")
 NEED_A_BASELINE: tuple[Rule, ...] = (*MARGINS, "max_regressions")
 LIMITS: tuple[Rule, ...] = ("max_cost", "max_latency", "max_truncated")
@@ -29,12 +30,16 @@ class Gate(Struct, frozen=True, omit_defaults=True):
     """What the candidate must show. An entry with several rules makes a gate of each.
 
     Args:
-        suite: The suite that it is about, by its name under [suites].
+        suite: The suite that it is about, by its name under [suites]. With `average = "suite"` it
+            may be a list, and is by default every suite of the plan.
+        suites: The same as a list for `suite`.
         name: Its name in the output. By default it is named after what it measures.
         metric: What is measured, such as pass@4 or macro-f1. By default it is the mean.
         scorer: A named score, in place of the main one.
         axis: The same as `scorer`.
         slice: Keeps only the items that have all of these tags.
+        average: A tag, or "suite". The gate is then about the macro average, in which each value of
+            that tag, or each suite, weighs the same.
         at_least: The whole 95% interval of the candidate's score must be at or above this.
         better_by: The whole interval of its lead on the baseline must be at or above this.
         no_worse_than: The whole interval must rule out a larger fall than this.
@@ -52,6 +57,8 @@ class Gate(Struct, frozen=True, omit_defaults=True):
     metric: str = "mean"
     axis: str | None = None
     slice: dict[str, str | int] = {}
+    average: str | None = None
+    suites: list[str] = []
     at_least: float | None = None
     better_by: float | None = None
     no_worse_than: float | None = None
@@ -76,13 +83,22 @@ class Gate(Struct, frozen=True, omit_defaults=True):
         return float(getattr(self, self.rule))
 
     @property
+    def covers(self) -> list[str]:
+        """The suites that it is about. If they are several, `suite` only lists them for display."""
+        return self.suites or [self.suite]
+
+    @property
     def is_overall_mean(self) -> bool:
-        return self.metric == "mean" and self.axis is None and not self.slice
+        return self.metric == "mean" and not (self.axis or self.slice or self.average)
 
     @property
     def subject(self) -> str:
         """What is measured, as in 'math pass@4 (level=hard)'."""
         words = [self.suite, self.axis, None if self.metric == "mean" else self.metric]
+        if self.suites:
+            words.insert(0, "average of")
+        elif self.average:
+            words.append(f"average over {self.average}")
         tags = ", ".join(f"{tag}={value}" for tag, value in self.slice.items())
         return " ".join(filter(None, [*words, tags and f"({tags})"]))
 
@@ -188,7 +204,7 @@ class Plan(Struct, frozen=True, omit_defaults=True):
         return content
 
     def gates_on(self, suite: str) -> list[Gate]:
-        return [gate for gate in self.gates if gate.suite == suite]
+        return [gate for gate in self.gates if suite in gate.covers]
 
     def contestants(self) -> list[str]:
         return [name for name in (self.baseline, self.candidate) if name is not None]

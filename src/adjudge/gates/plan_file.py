@@ -14,13 +14,14 @@ import msgspec
 from msgspec import Struct, structs
 
 from adjudge.analysis.metric_names import parse_metric
-from adjudge.core.errors import InputError, unknown
+from adjudge.core.errors import InputError, some, unknown
 from adjudge.core.invocation import PLAN_KEYS, holding
 from adjudge.core.models import Model
 from adjudge.core.secrets import note_settings
 from adjudge.evaluation.options import options_of
 from adjudge.files.decoding import read_text
 from adjudge.gates.plan import (
+    BY_INTERVAL,
     COUNTS,
     LIMITS,
     MARGINS,
@@ -46,6 +47,7 @@ _ON_SCORES = [rule for rule in RULES if rule not in LIMITS]
 _BEARS_ON: dict[str, Sequence[str]] = {
     **{str(rule): [rule] for rule in RULES},
     "relative": MARGINS,
+    "average": BY_INTERVAL,
     "percentile": ["max_latency"],
     "metric": _ON_SCORES,
     "axis": _ON_SCORES,
@@ -57,6 +59,7 @@ _HOW_TO_WRITE = {
     "max_cost": "write a number of dollars",
     "max_latency": "write a number of seconds",
     "slice": 'write slice = { tag = "value" }',
+    "average": 'write the name of a tag, or "suite"',
     "scale": "write scale = [1, 10]",
     "judged": 'write true or "pairwise"',
 }
@@ -237,9 +240,12 @@ def _gates(table: Any, plan: Plan) -> Iterator[Gate]:
             raise InputError("scorer and axis mean the same, so give one")
         _value("scorer", table["scorer"], str)
         table = {"axis" if key == "scorer" else key: value for key, value in table.items()}
+    if isinstance(table, dict):
+        table = _with_suites(table, plan)
     entry = _convert(table, Gate)
-    if entry.suite not in plan.suites:
-        raise unknown("suite", entry.suite, plan.suites)
+    for suite in entry.covers:
+        if suite not in plan.suites:
+            raise unknown("suite", suite, plan.suites)
     if not (rules := entry.rules):
         raise InputError(f"has no rule; give one of {', '.join(RULES)}")
     if idle := [key for key in table if not set(rules) & set(_BEARS_ON.get(key, RULES))]:
@@ -251,8 +257,30 @@ def _gates(table: Any, plan: Plan) -> Iterator[Gate]:
         yield _checked(msgspec.convert(own, Gate))
 
 
+def _with_suites(table: dict[str, Any], plan: Plan) -> dict[str, Any]:
+    """A gate on several suites has them in `suites`, and their names joined in `suite`."""
+    if "suite" in table and "suites" in table:
+        raise InputError("give suite or suites, and not both")
+    every = list(plan.suites) if table.get("average") == "suite" else None
+    given = table.get("suite", table.get("suites", every))
+    if given is None:
+        return table
+    suites = list(
+        dict.fromkeys(_value("suite", given, list[str]) if isinstance(given, list) else [])
+    )
+    rest = {key: value for key, value in table.items() if key != "suites"}
+    if len(suites) < 2:
+        return rest | {"suite": suites[0] if suites else given}
+    return rest | {"suite": ", ".join(suites), "suites": suites}
+
+
 def _checked(gate: Gate) -> Gate:
     rule = gate.rule
+    if gate.suites and gate.average != "suite":
+        raise InputError(
+            f'a gate on several suites needs average = "suite", and one of {some(BY_INTERVAL)}; '
+            f"for {rule} on each suite, write a gate for each"
+        )
     if not math.isfinite(gate.bound) or (gate.bound < 0 and rule != "at_least"):
         raise InputError(f"{rule} must be a number of at least 0, not {gate.bound:g}")
     if not 1 <= gate.percentile <= 100:
@@ -262,6 +290,8 @@ def _checked(gate: Gate) -> Gate:
         raise InputError(
             f"{metric.name} gives no item a pass or a failure, so {rule} cannot count it"
         )
+    if gate.average and metric.kind == "classes":
+        raise InputError(f"{metric.name} is not a mean of items, so it takes no average")
     return structs.replace(gate, metric=metric.name)
 
 

@@ -1,18 +1,21 @@
 """A suite of the plan that is to be run: prepares it, and tries its gates beforehand."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from adjudge.analysis.early_stopping import EarlyStop
 from adjudge.analysis.metric_names import parse_metric
 from adjudge.analysis.metrics import measure
+from adjudge.analysis.slicing import UNTAGGED
 from adjudge.core.concurrency import wait_for
-from adjudge.core.errors import InputError, unknown
+from adjudge.core.errors import InputError, some, unknown
 from adjudge.core.items import Item
 from adjudge.core.models import Model
 from adjudge.core.notices import Notice
 from adjudge.core.outcomes import Outcome, Outcomes
 from adjudge.core.results import ItemInfo, Scale, SystemResults, as_class
+from adjudge.evaluation.filters import items_where, wanted_tags
 from adjudge.evaluation.graders import asks_a_judge, wanted_graders
 from adjudge.evaluation.judges import Judges, prepare_judges
 from adjudge.evaluation.options import RunOptions, checked, from_written
@@ -86,10 +89,7 @@ class PlannedSuite:
 
     def blank_systems(self) -> list[SystemResults]:
         """Each system's results before anything is asked."""
-        infos = {
-            item.id: ItemInfo(item.cluster, item.tags, target=as_class(item.target))
-            for item in self.items
-        }
+        infos = _infos(self.items)
         mark, scale = self.spec.pass_mark, self.rubric.scale if self.rubric else None
         return [
             SystemResults(
@@ -127,8 +127,24 @@ class PlannedSuite:
         main = self.evaluation.grader.scorers[0].name
         if gate.axis and axes is not None and gate.axis not in (main, *axes):
             raise unknown("rubric axis" if self.judges else "score", gate.axis, [main, *axes])
+        if gate.average and not gate.suites:
+            self._check_sample(gate, gate.average)
         if self.baseline and gate.rule in NEED_A_BASELINE:
             _check_baseline(self.baseline, gate, self.trials, main)
+
+    def _check_sample(self, gate: Gate, tag: str) -> None:
+        """An average over the subjects that happen to be drawn is not the one asked for."""
+        evaluation = self.evaluation
+        eligible = items_where(evaluation.suite.items, wanted_tags(evaluation.options["where"]))
+        infos, drawn = _infos(eligible), {item.id for item in self.items}
+        every = evidence_of([SystemResults("", items=infos, pending=dict.fromkeys(infos, 1))])
+        groups = every.sliced(gate.slice).slices(tag)
+        groups.pop(UNTAGGED, None)
+        if lost := [name for name, group in groups.items() if drawn.isdisjoint(group.candidate)]:
+            raise InputError(
+                f"the sample has no item whose {tag} is {some(lost)}, so it has no average; raise "
+                f"the limit under [suites.{self.name}]"
+            )
 
     def skipped(self) -> EarlyStop:
         """What not running it at all saves."""
@@ -178,6 +194,10 @@ def plan_suite(
     if mark is not None and not scale.low <= mark <= scale.high:
         raise InputError(f"pass_mark must be from {scale.low:g} to {scale.high:g}, not {mark:g}")
     return planned
+
+
+def _infos(items: Iterable[Item]) -> dict[str, ItemInfo]:
+    return {i.id: ItemInfo(i.cluster, i.tags, target=as_class(i.target)) for i in items}
 
 
 def _with_baseline(planned: PlannedSuite, plan: Plan, home: Path, out: Path) -> PlannedSuite:

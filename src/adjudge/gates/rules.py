@@ -19,8 +19,9 @@ from adjudge.analysis.reply_quality import (
     UNANSWERED,
     doubtful_as_unscored,
     doubtful_on,
-    mostly_blank,
 )
+from adjudge.core import numbers
+from adjudge.core.errors import some
 from adjudge.core.estimates import Estimate
 from adjudge.core.notices import Notice
 from adjudge.core.outcomes import Outcome
@@ -34,6 +35,7 @@ from adjudge.gates.summary import Decision, GateResult
 # So that a value exactly on its bound is not put on either side by rounding.
 _ROUNDING = 1e-9
 _ITEMS_NAMED = 20
+_FEW_DIFFERENCES = 20
 USAGE: dict[str, Callable[[Outcome], float | None]] = {
     "max_cost": lambda outcome: outcome.cost,
     "max_latency": lambda outcome: outcome.seconds,
@@ -61,6 +63,8 @@ def undecided(gate: Gate, *obstacles: str) -> GateResult:
         relative=gate.relative,
         percentile=gate.percentile if gate.rule == "max_latency" else None,
         obstacles=list(obstacles),
+        average=gate.average,
+        suites=gate.suites,
     )
 
 
@@ -72,14 +76,13 @@ def scale_of(gate: Gate, system: SystemResults) -> Scale | None:
 def decide(gate: Gate, whole: Evidence) -> GateResult:
     gate = whole.on_own_score(gate)
     evidence = whole.sliced(gate.slice)
-    if not evidence.items:
-        return undecided(gate, "none of its items was asked")
-    for system in (whole.candidate, whole.baseline if gate.rule in NEED_A_BASELINE else None):
-        if gate.axis and system and not system.outcomes.has_status("ok").any():
-            return undecided(gate, f"no reply of {system.name!r} was graded on its axis")
-    result = undecided(gate)
-    result.items, result.scale = len(evidence.items), scale_of(gate, evidence.candidate)
-    result.missing = unscored_on(evidence.candidate, evidence.items, gate.axis)
+    if voids := evidence.voids or _voids(gate, evidence):
+        return undecided(gate, *voids)
+    candidate, result = evidence.candidate, undecided(gate)
+    result.items, result.scale = len(evidence.items), scale_of(gate, candidate)
+    result.groups = len(candidate.average.groups) if candidate.average else 0
+    result.missing = unscored_on(candidate, evidence.items, gate.axis)
+    result.earlier_failures = sum(candidate.earlier_failures.get(i, 0) for i in evidence.items)
     if corrected := corrected_estimate(gate, evidence.judged):
         _corrected(corrected, result)
     elif gate.rule == "at_least":
@@ -92,24 +95,7 @@ def decide(gate: Gate, whole: Evidence) -> GateResult:
         _count(gate, evidence, result)
     if evidence.judged and not corrected and gate.rule not in LIMITS:
         weigh_judge(result, evidence.judged)
-    result.earlier_failures = sum(
-        evidence.candidate.earlier_failures.get(i, 0) for i in evidence.items
-    )
-    compared = [evidence.baseline] if evidence.baseline and _compares(gate, evidence) else []
-    if compared:
-        result.not_stored = sum(item in evidence.not_stored for item in evidence.items)
-    if compared and (blank := mostly_blank(evidence.answered or compared[0])):
-        result.obstacles.append(f"the baseline is no measure: {blank.text}")
-    stopped = whole.candidate.stopping_order
-    if outdated := [system for system in (*compared, evidence.candidate) if system.outdated]:
-        result.decision = "inconclusive"
-        result.obstacles += [f"the system {s.name} has changed: {s.outdated}" for s in outdated]
-    elif needs_every_item(gate.metric) and evidence.undrawn and stopped is not None:
-        result.decision = "inconclusive"
-        shown = "Bayes@N" if gate.metric == "bayes" else gate.metric
-        result.obstacles.append(f"the interval of {shown} does not allow for stopping early")
-    elif result.decision == "pass" and result.obstacles:
-        result.decision = "inconclusive"
+    _weigh_systems(gate, evidence, result)
     return result
 
 
@@ -117,10 +103,46 @@ def needs_every_item(metric: str) -> bool:
     return parse_metric(metric).kind in ("bayes", "classes")
 
 
-def _compares(gate: Gate, evidence: Evidence) -> bool:
-    return gate.rule in NEED_A_BASELINE or (
-        evidence.judged is not None and evidence.judged.kind == "pairwise"
-    )
+def _voids(gate: Gate, evidence: Evidence) -> list[str]:
+    """Why the gate has no figure at all, if it has none."""
+    if not evidence.items:
+        return ["none of its items was asked"]
+    sides = [(evidence.candidate, evidence.items)]
+    if evidence.baseline and gate.rule in NEED_A_BASELINE:
+        sides.append((evidence.baseline, evidence.pairing.baseline))
+    for system, items in sides:
+        if gate.axis and not system.outcomes.has_status("ok").any():
+            return [f"no reply of {system.name!r} was graded for the score {gate.axis!r}"]
+        if lacks := _unscored_groups(gate, system, items):
+            return [f"{system.name!r} has no average, since it has no score in {some(lacks)}"]
+    return []
+
+
+def _unscored_groups(gate: Gate, system: SystemResults, items: list[str]) -> list[str]:
+    if (average := system.average) is None:
+        return []
+    values = measure(system, gate.metric, items=items, axis=gate.axis).values()
+    scored = set(map(average.of_item.get, values))
+    return [name for place, name in enumerate(average.groups) if place not in scored]
+
+
+def _weigh_systems(gate: Gate, evidence: Evidence, result: GateResult) -> None:
+    """Takes a decision back where the replies themselves do not bear it out."""
+    candidate, baseline = evidence.candidate, evidence.compared_with(gate)
+    if baseline:
+        result.not_stored = sum(item in evidence.not_stored for item in evidence.items)
+    if blank := evidence.blank_baseline(gate):
+        result.obstacles.append(blank)
+    has_stopped = evidence.undrawn and candidate.stopping_order is not None
+    if outdated := [system for system in (baseline, candidate) if system and system.outdated]:
+        result.decision = "inconclusive"
+        result.obstacles += [f"the system {s.name} has changed: {s.outdated}" for s in outdated]
+    elif needs_every_item(gate.metric) and has_stopped:
+        result.decision = "inconclusive"
+        shown = "Bayes@N" if gate.metric == "bayes" else gate.metric
+        result.obstacles.append(f"the interval of {shown} does not allow for stopping early")
+    elif result.decision == "pass" and result.obstacles:
+        result.decision = "inconclusive"
 
 
 def _by_interval(
@@ -172,9 +194,18 @@ def _margin(gate: Gate, evidence: Evidence, result: GateResult) -> None:
     if gate.rule == "better_by" and seen and adverse:
         result.p_value = seen.p_value
         if result.decision == "pass" and adverse.verdict != "better":
-            kind = "unpaired" if evidence.unpaired else "paired"
-            test = f"{adverse.test}, p = {adverse.p_value:.3g}"
-            result.obstacles.append(f"the {kind} test does not agree ({test})")
+            result.obstacles.append(_why_no_verdict(adverse))
+
+
+def _why_no_verdict(lead: Contrast) -> str:
+    """An interval can lie above zero while an exact test on few items still allows for chance."""
+    if lead.chance_ahead is not None:
+        return "the two systems' own intervals still overlap, so the lead could be chance"
+    test = f"{'unpaired' if lead.unpaired else 'paired'} test ({lead.test})"
+    found = f"the {test} gives {numbers.p_value(lead.p_value)}"
+    if 0 < (differing := (lead.wins or 0) + (lead.losses or 0)) < _FEW_DIFFERENCES:
+        found = f"the two systems differ on only {count(differing, 'item')}, so {found}"
+    return f"that could still be chance: {found}, and a pass needs p below 0.05"
 
 
 def failed_items(gate: Gate, evidence: Evidence, assume: Assumption = "best") -> list[str]:
@@ -275,8 +306,10 @@ def reading_doubt(gate: Gate, evidence: Evidence, result: GateResult) -> Notice 
 
 
 def _shown(result: GateResult, value: float) -> str:
-    if result.scale or result.rule in COUNTS:
-        return f"{value:.3g}"
-    if result.rule in MARGINS and not result.relative:
-        return f"{100 * value:+.1f} points"
-    return f"{value:.1%}"
+    if result.rule in COUNTS:
+        return f"{value:,.0f}"
+    if result.rule == "at_least":
+        return numbers.rate(value, result.scale)
+    if result.relative:
+        return f"{numbers.change(value)}%"
+    return numbers.change(value, result.scale) + ("" if result.scale else " points")

@@ -29,7 +29,7 @@ class GateResult(Struct, kw_only=True):
     and `doubtful` the unanswered or guessed replies, if they could overturn the decision.
     `not_stored` counts the items on which a stored baseline lacks a result. `failed_items` are the
     first of those that a rule counts, and `open_items` of those that it would if the missing
-    attempts went badly.
+    attempts went badly. An `average` is over that many `groups`: a tag's values, or the `suites`.
     """
 
     name: str
@@ -59,6 +59,9 @@ class GateResult(Struct, kw_only=True):
     doubtful: int = 0
     not_stored: int = 0
     open_items: list[str] = []
+    average: str | None = None
+    groups: int = 0
+    suites: list[str] = []
 
 
 class Change(Struct, frozen=True, kw_only=True):

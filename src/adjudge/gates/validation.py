@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Mapping
 
 from adjudge.analysis.classification import collapsed_classes, stray_notices
 from adjudge.analysis.metric_names import metric_notices, parse_metric
@@ -11,6 +12,7 @@ from adjudge.core.errors import InputError, some, unknown
 from adjudge.core.notices import Notice
 from adjudge.core.results import Scale, SystemResults
 from adjudge.core.text import count
+from adjudge.gates.averaging import evidence_across
 from adjudge.gates.evidence import Evidence
 from adjudge.gates.plan import MARGINS, NEED_A_BASELINE, Gate
 from adjudge.gates.rules import USAGE, item_passes, scale_of
@@ -19,13 +21,40 @@ from adjudge.gates.rules import USAGE, item_passes, scale_of
 _WIDE_MARGIN = 0.25
 
 
-def check_gate(gate: Gate, evidence: Evidence, *, whole: bool) -> list[Notice]:
-    """Raises InputError, or returns notices. `whole` says that every item is in `evidence`."""
-    if gate.rule in NEED_A_BASELINE and evidence.baseline is None:
-        raise InputError(f"{gate.rule} needs a baseline, and {gate.suite!r} has none")
-    if gate.rule == "max_regressions" and evidence.unpaired:
-        raise InputError("max_regressions compares item with item, so it cannot be unpaired")
-    notices = _check_slice(gate, evidence) if whole else []
+def checked_evidence(
+    gate: Gate, suites: Mapping[str, Evidence], *, whole: bool
+) -> tuple[Evidence, list[Notice]]:
+    """The gate's evidence, from that on its suites, and notices. Raises InputError for a misfit.
+
+    `whole` says that every item is in the evidence.
+    """
+    notices = []
+    for name, part in suites.items():
+        if gate.rule in NEED_A_BASELINE and part.baseline is None:
+            raise InputError(f"{gate.rule} needs a baseline, and {name!r} has none")
+        if gate.rule == "max_regressions" and part.unpaired:
+            raise InputError("max_regressions compares item with item, so it cannot be unpaired")
+        if whole:
+            notices += _check_slice(gate, part)
+            _check_groups(gate, part)
+    evidence = evidence_across(gate, suites)
+    if gate.average:
+        notices += [notice.about(gate.name) for notice in evidence.notices]
+    return evidence, notices + ([] if evidence.voids else _check_rule(gate, evidence))
+
+
+def _check_groups(gate: Gate, evidence: Evidence) -> None:
+    if gate.average is None or gate.suites:
+        return
+    if not evidence.sliced(gate.slice).slices(gate.average).keys() - {UNTAGGED}:
+        if gate.average == "suite":
+            raise InputError('average = "suite" needs several suites, as in suite = ["a", "b"]')
+        check_tag([evidence.baseline or evidence.candidate, evidence.candidate], gate.average)
+        raise InputError(f"no item of its slice has a {gate.average!r} to average over")
+
+
+def _check_rule(gate: Gate, evidence: Evidence) -> list[Notice]:
+    notices = []
     scale = scale_of(gate, evidence.candidate)
     if gate.relative and scale and scale.low < 0:
         raise InputError("a relative change has no meaning on a scale that goes below zero")
@@ -81,7 +110,7 @@ def hidden_by(gate: Gate, whole: Evidence) -> list[Notice]:
             return []
         text = "the baseline passes none of its items, so none can regress"
         return [Notice("weak-gate", text).about(gate.name)]
-    if gate.axis is not None or not evidence.items:
+    if gate.average or gate.axis is not None or not evidence.items:
         return []
     if parse_metric(gate.metric).kind == "classes":
         labelled = measure(evidence.candidate, gate.metric, items=evidence.items).labelled

@@ -45,6 +45,9 @@ def finding(gate: GateResult) -> str:
 def reason(gate: GateResult) -> str:
     needs = f"needs {requirement(gate)}"
     sentences = [needs if gate.value is None else f"{finding(gate)}; {needs}"]
+    if gate.groups:
+        groups = "suites" if gate.average == "suite" else f"values of {gate.average}"
+        sentences.append(f"this is the average over {gate.groups:,} {groups}, weighted equally")
     if gate.judge == "corrected":
         sentences.append("this is the win rate as corrected by human labels")
     if gate.estimate and not (gate.missing and gate.decision == "inconclusive"):
@@ -88,10 +91,11 @@ def _estimate(gate: GateResult, estimate: Estimate) -> str:
 
 def _position(gate: GateResult, estimate: Estimate) -> str:
     if gate.decision == "fail":
-        return "the whole interval falls short"
+        return "the whole interval falls short of that"
     if gate.decision == "pass" or estimate.low >= gate.threshold:
         return "the whole interval clears that"
-    return f"the interval lies on both sides, so {count(gate.items, 'item')} cannot settle it"
+    too_few = count(gate.items, "item is", "items are")
+    return f"the interval reaches both above and below that, so {too_few} too few to tell"
 
 
 def _missing(gate: GateResult) -> str:

@@ -1,6 +1,10 @@
 """How numbers are written, in every view."""
 
 from adjudge.core.estimates import Estimate, Over
+from adjudge.core.numbers import change as change
+from adjudge.core.numbers import p_number as p_number
+from adjudge.core.numbers import p_value as p_value
+from adjudge.core.numbers import rate as rate
 from adjudge.core.results import Scale
 from adjudge.reporting.blocks import Tone
 from adjudge.stats.estimate import Verdict
@@ -12,15 +16,6 @@ QUESTIONS: dict[Over, str] = {
 }
 
 
-def rate(value: float, scale: Scale | None = None) -> str:
-    """'85.2%', or '7.35' for a value that is on a `scale`. Only all or none shows as such."""
-    if scale:
-        return f"{value:,.{_places(scale)}f}"
-    if 0 < value < 0.0005:
-        return "<0.1%"
-    return ">99.9%" if 0.9995 <= value < 1 else f"{value:.1%}"
-
-
 def interval(estimate: Estimate, scale: Scale | None = None) -> str:
     """'[84.6%, 85.8%]'."""
     return f"[{rate(estimate.low, scale)}, {rate(estimate.high, scale)}]"
@@ -29,17 +24,6 @@ def interval(estimate: Estimate, scale: Scale | None = None) -> str:
 def rate_and_interval(estimate: Estimate, scale: Scale | None = None) -> str:
     """'85.2% [84.6%, 85.8%]'."""
     return f"{rate(estimate.value, scale)} {interval(estimate, scale)}"
-
-
-def change(value: float, scale: Scale | None = None) -> str:
-    """'+5.0' for a difference of rates, in points; '+0.35' on a `scale`."""
-    shown, places = (value, _places(scale)) if scale else (100 * value, 1)
-    if abs(shown) < 1e-9:
-        return f"{0:.{places}f}"
-    # A bound just beside zero decides a verdict, so it must not be rounded to zero.
-    while round(shown, places) == 0:
-        places += 1
-    return f"{shown:+,.{places}f}"
 
 
 def amount(value: float, scale: Scale | None = None) -> str:
@@ -60,16 +44,6 @@ def relative_change(estimate: Estimate) -> str:
     return f"{change(estimate.value)}% [{change(estimate.low)}%, {change(estimate.high)}%]"
 
 
-def p_number(p: float) -> str:
-    """'0.00315', '<0.0001'."""
-    return "<0.0001" if p < 0.0001 else f"{p:.3g}"
-
-
-def p_value(p: float) -> str:
-    """'p = 0.00315', 'p < 0.0001'."""
-    return "p < 0.0001" if p < 0.0001 else f"p = {p_number(p)}"
-
-
 def money(dollars: float) -> str:
     """'$12.40', '$0.0031'."""
     if 0 < dollars < 0.0001:
@@ -88,8 +62,3 @@ def shown_on(metric: str, scale: Scale | None) -> Scale | None:
     if metric == "bayes":
         return Scale(0, 1)
     return scale if metric == "mean" else None
-
-
-def _places(scale: Scale) -> int:
-    width = scale.high - scale.low
-    return 3 if width <= 2 else 2 if width <= 20 else 1

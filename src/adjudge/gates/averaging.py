@@ -1,0 +1,136 @@
+"""The evidence for a gate on a macro average, in which every subject or suite weighs the same."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
+
+from msgspec import structs
+
+from adjudge.analysis.averages import SUITE, averaged
+from adjudge.analysis.pairing import Pairing, info_of
+from adjudge.analysis.slicing import UNTAGGED, on_items
+from adjudge.core.errors import InputError, some
+from adjudge.core.judge_standing import JudgeStanding
+from adjudge.core.notices import Notice
+from adjudge.core.outcomes import AXIS
+from adjudge.core.results import Results, SystemResults
+from adjudge.core.text import count
+from adjudge.gates.evidence import Evidence
+from adjudge.gates.plan import Gate
+
+
+def evidence_across(gate: Gate, suites: Mapping[str, Evidence]) -> Evidence:
+    """What the gate is decided on, from the evidence on each of its suites."""
+    if gate.average is None:
+        return suites[gate.suite]
+    parts = {name: whole.sliced(gate.slice) for name, whole in suites.items()}
+    if voids := [void for name, part in parts.items() for void in _voids(gate, name, part)]:
+        return replace(parts[gate.covers[0]], voids=voids, notices=[])
+    if gate.suites:
+        return _over_suites(gate, parts)
+    return _over_tag(gate, parts[gate.suite], gate.average)
+
+
+def _voids(gate: Gate, suite: str, part: Evidence) -> list[str]:
+    sides = filter(None, (part.baseline, part.candidate))
+    if any(side.stopping_order is not None for side in sides):
+        return [
+            f"the run of {suite} chose when to stop, which no interval of an average allows for"
+        ]
+    if part.undrawn:
+        return [f"an average needs every item, and {part.undrawn:,} of {suite} were not asked"]
+    if gate.suites and (blank := part.blank_baseline(gate)):
+        return [f"on {suite}, {blank}"]
+    return []
+
+
+def _over_tag(gate: Gate, part: Evidence, tag: str) -> Evidence:
+    groups = part.slices(tag)
+    notices = []
+    if untagged := groups.pop(UNTAGGED, None):
+        items = f"{count(len(untagged.candidate), 'item')} with a blank {tag!r}"
+        notices.append(Notice("untagged", f"its average leaves out {items}"))
+
+    def grouped(system: SystemResults, side: Callable[[Pairing], list[str]]) -> SystemResults:
+        """Either system may have supplied the tag, so each is given it anew."""
+        infos = {
+            item: structs.replace(info, tags=info.tags | {tag: value})
+            for value, group in groups.items()
+            for item in side(group)
+            for info in [info_of(system, item)]
+        }
+        return replace(on_items(system, infos), items=infos, suite=None, joined=None)
+
+    systems = [grouped(part.baseline, lambda group: group.baseline)] if part.baseline else []
+    systems.append(grouped(part.candidate, lambda group: group.candidate))
+    pairing = Pairing(
+        [item for group in groups.values() for item in group.baseline],
+        [item for group in groups.values() for item in group.candidate],
+    )
+    whole = replace(part, pairing=pairing, notices=notices)
+    return _with_average(whole, averaged(Results(systems), tag), groups)
+
+
+def _over_suites(gate: Gate, parts: Mapping[str, Evidence]) -> Evidence:
+    first, *others = parts.values()
+    has_baseline = all(part.baseline for part in parts.values())
+    if has_baseline and any(part.unpaired != first.unpaired for part in others):
+        raise InputError("an average cannot mix paired suites with unpaired ones")
+    if gate.metric != "mean" and len({part.candidate.pass_mark for part in parts.values()}) > 1:
+        raise InputError(f"for an average of {gate.metric}, give its suites the same pass_mark")
+    sides: list[SystemResults] = []
+    for name, part in parts.items():
+        is_main = gate.axis is not None and part.on_own_score(gate).axis is None
+        for role, system, items in (
+            (first.baseline if has_baseline else None, part.baseline, part.pairing.baseline),
+            (first.candidate, part.candidate, part.items),
+        ):
+            if role and system:
+                own = _as_part(on_items(system, set(items)), role.name, name)
+                sides.append(_with_main_as(own, gate.axis) if gate.axis and is_main else own)
+    whole = Evidence(
+        first.baseline if has_baseline else None,
+        first.candidate,
+        Pairing(
+            [f"{name}/{item}" for name, part in parts.items() for item in part.pairing.baseline],
+            [f"{name}/{item}" for name, part in parts.items() for item in part.items],
+        ),
+        judged=_least_trusted(parts.values()),
+        unpaired=has_baseline and first.unpaired,
+        not_stored={
+            f"{name}/{item}": lacking
+            for name, part in parts.items()
+            for item, lacking in part.not_stored.items()
+        },
+    )
+    return _with_average(whole, averaged(Results(sides), SUITE), parts)
+
+
+def _as_part(system: SystemResults, name: str, suite: str) -> SystemResults:
+    """Under the plan's names. Each suite's judge has been weighed already."""
+    return replace(system, name=name, base_name=name, suite=suite, joined=None, axis_judges={})
+
+
+def _with_main_as(system: SystemResults, axis: str) -> SystemResults:
+    """The score that is the main one here may be a further one in another suite."""
+    named = {AXIS + axis: system.outcomes.scores()}
+    return replace(system, outcomes=system.outcomes.with_columns(**named))
+
+
+def _least_trusted(parts: Collection[Evidence]) -> JudgeStanding | None:
+    judges = [part.judged for part in parts if part.judged]
+    return min(judges, key=lambda judge: judge.standing == "validated", default=None)
+
+
+def _with_average(whole: Evidence, found: Results, groups: Collection[str]) -> Evidence:
+    candidate = found.systems[-1]
+    assert candidate.average is not None
+    voids = []
+    if lost := [name for name in groups if name not in candidate.average.groups]:
+        voids.append(f"there is no average, since nothing has a score in {some(lost)}")
+    return replace(
+        whole,
+        baseline=found.systems[0] if whole.baseline else None,
+        candidate=candidate,
+        notices=[*whole.notices, *found.notices],
+        voids=voids,
+    )

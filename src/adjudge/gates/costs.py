@@ -1,0 +1,163 @@
+"""The calls that a suite of a plan has still to make, and what they may cost."""
+
+import shutil
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import fmean
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from adjudge.core.invocation import option
+from adjudge.core.items import Item
+from adjudge.core.messages import Usage
+from adjudge.core.notices import Notice
+from adjudge.core.text import CHARACTERS_A_TOKEN, count
+from adjudge.evaluation.judges import Judges
+from adjudge.evaluation.prepare import Evaluation
+from adjudge.gates.planned_suite import PlannedSuite
+from adjudge.gates.summary import SuiteForecast
+from adjudge.importers.runs import is_run
+from adjudge.providers.provider import Provider
+from adjudge.runner.resuming import Wanted, set_aside_outdated
+from adjudge.runner.versions import Versions
+from adjudge.store.schema import DATABASE
+from adjudge.store.writer import RunWriter, writing
+from adjudge.suites.suite import Suite
+
+_ASSUMED_LONGEST_REPLY = 1024
+_ESTIMATE = "cost-estimate"
+
+
+class _Calls(NamedTuple):
+    """Those that one model has yet to get, and the tokens of their prompts."""
+
+    provider: Provider
+    calls: int
+    tokens: float
+    is_judge: bool = False
+
+
+def forecast_suite(planned: PlannedSuite, out: Path, notices: list[Notice]) -> SuiteForecast:
+    evaluation, own = planned.evaluation, list[Notice]()
+    stored, outdated = _reusable(evaluation, out / planned.answers_name)
+    work = list(_answers_left(planned, stored))
+    if planned.judges:
+        is_new = bool(outdated or evaluation.options["fresh"])
+        work += _verdicts_left(planned, planned.judges, out / planned.folder_name, is_new)
+    if outdated and not evaluation.options["refresh"]:
+        replies = count(outdated, "stored reply is", "stored replies are")
+        text = f"{replies} out of date; the calls include them, and need {option('refresh')}"
+        own.append(Notice("outdated-replies", text))
+    if not evaluation.suite.asks_once:
+        text = "an attempt may take several calls, and only its first is counted"
+        own.append(Notice(_ESTIMATE, text))
+    if evaluation.grading.asking:
+        text = "the calls that graders make to a judge or a reader are not counted"
+        own.append(Notice(_ESTIMATE, text))
+    costs = [_cost(calls, notices) for calls in work]
+    notices += [notice.about(planned.name) for notice in own]
+    low, high = (total([cost[end] if cost else None for cost in costs]) for end in (0, 1))
+    calls, use = sum(one.calls for one in work), planned.baseline.use if planned.baseline else None
+    return SuiteForecast(planned.name, len(planned.items), calls, low, high, use)
+
+
+def total(costs: Sequence[float | None]) -> float | None:
+    """None if any is unknown."""
+    return None if None in costs else sum(filter(None, costs), 0.0)
+
+
+def _reusable(evaluation: Evaluation, folder: Path) -> tuple[Counter[tuple[str, str]], int]:
+    """The trials that need not be asked again, by system and item; and how many are outdated."""
+    if not is_run(folder):
+        return Counter(), 0
+    options = evaluation.options
+    with _copy_of(folder) as run:
+        versions = Versions(run, evaluation.systems)
+        for name in options["fresh"] or ():
+            run.set_aside(system=name)
+        asked = versions, evaluation.prompts, evaluation.own_prompts
+        wanted = Wanted(evaluation.suite, evaluation.grader, options["seed"], *asked)
+        outdated = set_aside_outdated(run, wanted)
+        kept = (one for one in run.attempts() if one.status != "error")
+        return Counter((a.system, a.item) for a in kept if a.trial < options["trials"]), outdated
+
+
+@contextmanager
+def _copy_of(folder: Path) -> Iterator[RunWriter]:
+    """On a copy, the runner's own steps can show what they would set aside."""
+    with TemporaryDirectory() as copy:
+        for path in folder.glob(f"{DATABASE}*"):
+            shutil.copyfile(path, Path(copy, path.name))
+        with writing(Path(copy)) as run:
+            yield run
+
+
+def _answers_left(planned: PlannedSuite, stored: Counter[tuple[str, str]]) -> Iterator[_Calls]:
+    for name, system in planned.evaluation.systems.items():
+        tokens = _prompt_tokens(system.suite, planned.items)
+        left = {item: planned.trials - stored[name, item] for item in tokens}
+        yield _Calls(system.provider, sum(left.values()), sum(tokens[i] * left[i] for i in tokens))
+
+
+def _verdicts_left(
+    planned: PlannedSuite, judges: Judges, folder: Path, answers_are_new: bool
+) -> Iterator[_Calls]:
+    tokens = _prompt_tokens(planned.evaluation.suite, planned.items)
+    every = (
+        len(tokens) * planned.trials * (len(planned.contestants) if judges.judging.rubric else 2)
+    )
+    stored = {} if answers_are_new or not is_run(folder) else _verdicts_kept(judges, folder)
+    for name, judge in judges.systems.items():
+        calls = max(0, every - stored.get(name, 0))
+        yield _Calls(judge.provider, calls, calls * fmean(tokens.values()), is_judge=True)
+
+
+def _verdicts_kept(judges: Judges, folder: Path) -> dict[str, int]:
+    with _copy_of(folder) as run:
+        versions, asked = Versions(run, judges.systems), run.meta("suite") or {}
+        return {
+            name: sum(
+                replies
+                for version, replies in run.replies_by_version(name).items()
+                if version not in versions.changes(name)
+            )
+            for name, judge in judges.systems.items()
+            if name not in (judges.options["fresh"] or ())
+            and asked.get("template") == judge.suite.template
+        }
+
+
+def _prompt_tokens(suite: Suite, items: Sequence[Item]) -> dict[str, float]:
+    return {
+        item.id: sum(len(message.content) for message in suite.messages(item)) / CHARACTERS_A_TOKEN
+        for item in items
+    }
+
+
+def _cost(work: _Calls, notices: list[Notice]) -> tuple[float, float] | None:
+    """The least and the most, in dollars, at the prices that a budget uses; None if unknown."""
+    provider, model = work.provider, work.provider.model
+    if not work.calls or (provider.is_free and provider.prices() is None):
+        return 0.0, 0.0
+    longest = model.max_tokens or _ASSUMED_LONGEST_REPLY
+    # Priced call by call, since a vendor may charge more for a long prompt.
+    prompt = max(1, round(work.tokens / work.calls))
+    answers = 2 * _ASSUMED_LONGEST_REPLY if work.is_judge else 0
+    least, most = (
+        provider.priced(u).cost for u in (Usage(prompt), Usage(prompt + answers, longest))
+    )
+    if least is None or most is None:
+        text = f"for the cost of {model.label}, give its price_in and price_out"
+        notices.append(Notice("unknown-price", text))
+        return None
+    if model.max_tokens is None:
+        text = (
+            f"{model.label} has no max_tokens, so its replies are taken to be at most "
+            f"{longest:,} tokens; a reasoning model can write far more"
+        )
+        notices.append(Notice(_ESTIMATE, text))
+    notices += provider.notices
+    exact = least * work.tokens / prompt
+    return exact, exact + work.calls * (most - least)
