@@ -9,7 +9,6 @@ import numpy as np
 from harness import DATA, parser
 
 from adjudge import stats
-from adjudge.analysis.early_stopping import until_one_is_better
 from adjudge.core.attempts import Grade
 from adjudge.core.items import Item
 from adjudge.core.results import ItemInfo, SystemResults
@@ -18,6 +17,7 @@ from adjudge.gates.evidence import line_up
 from adjudge.gates.plan import Gate
 from adjudge.gates.rules import decide
 from adjudge.runner.early_stopping import EarlyStopper
+from adjudge.runner.racing import RaceRule
 from adjudge.stats.anytime import BETS, sequential_mean
 
 # What the gates below declare, and are tried exactly at.
@@ -112,7 +112,7 @@ def wrong_plans(runs, items):
 async def wrong_with_late_failures(items, rng):
     """Equal systems through the runner's own stopper; the candidate's wrong answers come late."""
     drawn = [Item(str(number), "") for number in range(items)]
-    stopper = EarlyStopper(until_one_is_better("old", "new"), drawn, ["old", "new"], 1, 2 * items)
+    stopper = EarlyStopper(RaceRule(["old", "new"]), drawn, ["old", "new"], 1, 2 * items)
     right = rng.random((items, 2)) < 0.7
     arrival = np.arange(items)[:, None] + np.where(~right & [False, True], 200, 0)
     for place in np.argsort(arrival, axis=None, kind="stable").tolist():

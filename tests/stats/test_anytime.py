@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from adjudge import stats
-from adjudge.analysis.early_stopping import until_one_is_better
 from adjudge.core.attempts import Grade
 from adjudge.core.items import Item
 from adjudge.runner.early_stopping import EarlyStopper
+from adjudge.runner.racing import RaceRule
 from adjudge.stats.anytime import BETS, sequential_mean
 
 
@@ -71,10 +71,10 @@ def test_the_runner_stops_where_a_replay_does_in_any_order_of_arrival(kind):
         ("b", i, x) for i, x in enumerate(second)
     ]
     for lateness in (lambda reply: -reply[2], lambda reply: rng.random()):
-        stopper = EarlyStopper(until_one_is_better("a", "b"), items, ["a", "b"], 1, 64)
+        stopper = EarlyStopper(RaceRule(["a", "b"]), items, ["a", "b"], 1, 64)
         for system, item, score in sorted(replies, key=lateness):
             stopper.add(system, str(item), 0, Grade(score))
-        assert stopper.record()["order"] == [item.id for item in items[: replay.items]]
+        assert stopper.record().order == [item.id for item in items[: replay.items]]
 
 
 def test_gaps_are_left_out_with_a_warning():

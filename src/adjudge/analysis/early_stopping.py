@@ -1,4 +1,4 @@
-"""Runs that choose when to stop: the rule, what it saved, and how the interval narrowed."""
+"""Runs that choose when to stop: what that saved, and how the interval narrowed."""
 
 from collections.abc import Callable, Sequence
 
@@ -9,10 +9,8 @@ from adjudge.analysis.contrasts import contrast
 from adjudge.analysis.metrics import in_drawn_order, measure
 from adjudge.analysis.paired_tests import NothingShared
 from adjudge.analysis.pairing import Pairing, info_of
-from adjudge.core.attempts import StopRule, Unit
 from adjudge.core.estimates import Estimate
 from adjudge.core.results import Results, SystemResults
-from adjudge.stats.anytime import Watch
 
 _LOOKS = 30
 
@@ -87,22 +85,3 @@ def early_stop(results: Results, planned_items: int, trials: int) -> EarlyStop |
         return None
     made = sum(system.outcomes.rows for system in results.systems)
     return EarlyStop(items, planned_items, planned_items * trials * len(results.systems) - made)
-
-
-def until_one_is_better(baseline: str, candidate: str) -> StopRule:
-    watch = Watch(0.0, low=-1.0)
-
-    def decided(unit: Unit, weight: float) -> bool:
-        leads = []
-        for _, grades in unit:
-            before, after = (
-                [grade.score for grade in grades[name] if grade.score is not None]
-                for name in (baseline, candidate)
-            )
-            if before and after:
-                leads.append(sum(after) / len(after) - sum(before) / len(before))
-        return (
-            bool(leads) and watch.add(sum(leads) / len(leads), weight * len(leads) / len(unit)) != 0
-        )
-
-    return decided

@@ -11,7 +11,6 @@ cluster is one value, its mean, weighted by its size over the largest possible s
 """
 
 import math
-from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -25,25 +24,6 @@ from adjudge.stats.units import Clusters, Units, units_of
 BETS = np.array([0.02, 0.05, 0.1, 0.2, 0.35, 0.55, 0.75])
 
 
-@dataclass
-class Watch:
-    """Follows values in [low, high], one at a time, until their mean is clearly off `bound`."""
-
-    bound: float
-    low: float = 0.0
-    high: float = 1.0
-    level: float = 0.95
-    _log_wealth: Floats = field(default_factory=lambda: np.zeros((2, len(BETS))), init=False)
-
-    def add(self, value: float, weight: float = 1.0) -> int:
-        """1 if the mean is now shown to be above the bound, -1 if below, otherwise 0."""
-        span = self.high - self.low
-        x, m = (value - self.low) / span, (self.bound - self.low) / span
-        self._log_wealth += np.log1p(np.outer([_gain(x, m), _gain(1 - x, 1 - m)], BETS * weight))
-        above, below = _mixed(self._log_wealth) >= _log_goal(self.level)
-        return int(above) - int(below)
-
-
 def sequential(
     baseline: Scores,
     candidate: Scores,
@@ -54,8 +34,10 @@ def sequential(
 ) -> Comparison:
     """Replays the items in the order given, and stops at the first verdict; `items` is how many.
 
-    The order must be random. With `stop=False` every item is used, for data whose amount was itself
-    chosen by looking at it.
+    The order must be random.
+
+    Args:
+        stop: False uses every item, for data whose amount was itself chosen by looking at it.
     """
     return sequential_difference(baseline, candidate, clusters, level, stop)
 
@@ -111,18 +93,24 @@ def _estimate(value: float, low: float, high: float, level: float) -> Estimate:
     return Estimate(value, min(low, value), max(high, value), level, method, "similar-items")
 
 
-def _in_units(values: Floats, units: Units, largest: int) -> tuple[Floats, Floats, Integers]:
-    """Each unit's mean and weight, in order of first appearance, and each item's place in that."""
-    unit = np.arange(len(values))
+def places_and_weights(units: Units, largest: int = 1) -> tuple[Integers, Floats]:
+    """The place of each item's unit, in order of first appearance, and each unit's weight."""
+    unit = np.arange(len(units.sizes))
     if units.of_item is not None:
         first_seen = np.unique(units.of_item, return_index=True)[1]
         unit = np.argsort(np.argsort(first_seen))[units.of_item]
     sizes = np.bincount(unit)
-    return np.bincount(unit, values) / sizes, sizes / max(largest, sizes.max()), unit
+    return unit, sizes / max(largest, sizes.max())
+
+
+def _in_units(values: Floats, units: Units, largest: int) -> tuple[Floats, Floats, Integers]:
+    """Each unit's mean and weight, and each item's place among them."""
+    unit, weights = places_and_weights(units, largest)
+    return np.bincount(unit, values) / np.bincount(unit), weights, unit
 
 
 def _units_needed(x: Floats, weights: Floats, level: float) -> int:
-    """Where a Watch on the bound 1/2 would stop, found for all values at once."""
+    """How many values it takes to show that their mean is off 1/2, or else all of them."""
     stakes = np.outer(weights * _gain(x, 0.5), BETS)
     wealth = np.maximum(*(_mixed(np.log1p(side).cumsum(axis=0)) for side in (stakes, -stakes)))
     decided = np.flatnonzero(wealth >= _log_goal(level))
@@ -135,7 +123,7 @@ def _interval(values: Floats, weights: Floats, level: float) -> tuple[float, flo
     return _lower_end(x, w, counts, level), 1 - _lower_end(1 - x, w, counts, level)
 
 
-def _gain(x: float | Floats, m: float) -> float | Floats:
+def _gain(x: Floats, m: float) -> Floats:
     # At m = 0, any value above 0 refutes the claim outright.
     return x / max(m, 1e-12) - 1
 

@@ -1,23 +1,32 @@
 """Finds the best of many systems, and drops each one as soon as it is shown to be beaten.
 
-Each ordered pair has the betting evidence of `anytime` that the first is ahead of the second, and
-that it is less than the margin behind. Only evidence against the truly best system can make a wrong
-winner, and there are K - 1 such pairs, so the wealth that is needed is K - 1 times that of a pair.
+Every system still in the race answers the same next unit. The race ends when one is left or, with a
+margin, when the leader is shown to be at most the margin behind each of the others. No system is
+dropped for being merely close to another, since those slacks would add up. `race_evidence` has the
+bets, and the argument that the winner is within the margin of the best at the stated level.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from adjudge.stats.anytime import BETS
 from adjudge.stats.estimate import check_level
+from adjudge.stats.race_evidence import Bettor, Evidence
+from adjudge.stats.trials import Floats
+
+# A block of units is worked out at once. These bound its pairs in all, and its length.
+_MOST_PAIRS, _LONGEST_BLOCK = 20_000, 512
 
 
 @dataclass(frozen=True)
 class Drop:
-    """A system left the race after `units`, shown to be worse than the system `by`."""
+    """How a system left a race.
+
+    Args:
+        units: How many items it had answered, or how many clusters.
+        by: The system that was shown to be better on those.
+    """
 
     units: int
     by: str
@@ -30,32 +39,68 @@ class Race:
     """
 
     def __init__(self, names: Sequence[str], margin: float = 0.0, level: float = 0.95) -> None:
-        check_level(level)
+        _check(names, margin, level)
         self.margin, self.level = margin, level
         self.running = list(names)
         self.dropped: dict[str, Drop] = {}
         self.best: str | None = None
         self.units = 0
-        self._goal = math.log(2 * (len(names) - 1) / (1 - level))
-        self._log_wealth = np.zeros((2, len(names), len(names), len(BETS)))
+        self._bettor = Bettor(len(names), margin, level)
+        self._evidence = self._bettor.start()
+        self._near = np.eye(len(names), dtype=bool)
 
     def add(self, low: Sequence[float], high: Sequence[float], weight: float = 1.0) -> None:
         """Each running system's mean on the next unit, with failed attempts as 0 and as 1."""
-        if self.best is not None:
-            return
-        self.units += 1
-        leads = np.subtract.outer(low, high)
-        np.fill_diagonal(leads, 0)
-        gains = np.stack([leads, (leads + self.margin) / (1 - self.margin)])
-        self._log_wealth += np.log1p(gains[..., None] * (BETS * weight))
-        ahead, near = np.logaddexp.reduce(self._log_wealth, axis=-1) - math.log(len(BETS))
-        names, stays = self.running, ahead.max(axis=0) < self._goal
-        stays[ahead.max(axis=0).argmin()] = True
-        for loser in np.flatnonzero(~stays):
-            self.dropped[names[loser]] = Drop(self.units, names[ahead[:, loser].argmax()])
-        self.running = [name for name in names if name not in self.dropped]
-        self._log_wealth = self._log_wealth[:, stays][:, :, stays]
-        np.fill_diagonal(near, np.inf)
-        weakest = near[stays][:, stays].min(axis=1)
-        if weakest.max() >= self._goal:
-            self.best = self.running[weakest.argmax()]
+        if self.best is None:
+            self._advance(np.array([low], float), np.array([high], float), np.array([weight]))
+
+    def replay(self, low: Floats, high: Floats, weights: Floats) -> None:
+        """Adds a new race's units until it is decided; the arrays are units x all systems."""
+        column = {name: place for place, name in enumerate(self.running)}
+        while self.best is None and self.units < len(weights):
+            length = min(max(32, self.units), _MOST_PAIRS // len(self.running) ** 2, _LONGEST_BLOCK)
+            block = slice(self.units, self.units + max(1, length))
+            running = [column[name] for name in self.running]
+            self._advance(low[block, running], high[block, running], weights[block])
+
+    def _advance(self, low: Floats, high: Floats, weights: Floats) -> None:
+        """Takes units as far as the first that drops a system or ends the race."""
+        evidence = self._bettor.after(self._evidence, low, high, weights)
+        beaten = self._bettor.beaten(evidence)
+        near = np.logical_or.accumulate(self._bettor.within_margin(evidence)) | self._near
+        leaders = evidence.totals[:, :, 0].argmax(axis=1)
+        # The leader is never beaten: wealth against it needs a challenger with a higher total.
+        won = (near[np.arange(len(leaders)), leaders] | beaten).all(axis=1)
+        events = np.flatnonzero(won | beaten.any(axis=1))
+        unit = int(events[0]) if len(events) else len(leaders) - 1
+        self.units += unit + 1
+        if won[unit]:
+            self.best = self.running[leaders[unit]]
+        for loser in np.flatnonzero(beaten[unit]).tolist():
+            self.dropped[self.running[loser]] = Drop(
+                self.units, self._beater(evidence, unit, loser)
+            )
+        kept = ~beaten[unit]
+        self.running = [name for name in self.running if name not in self.dropped]
+        self._evidence, self._near = evidence.at(unit, kept), near[unit][kept][:, kept]
+
+    def _beater(self, evidence: Evidence, unit: int, loser: int) -> str:
+        return self.running[int(evidence.ahead[unit, :, :, loser].mean(axis=0).argmax())]
+
+
+def check_margin(margin: float) -> None:
+    if isinstance(margin, bool) or not isinstance(margin, int | float | np.number):
+        raise ValueError(f"margin must be a number, such as 0.02 for 2 points, not {margin!r}")
+    if not 0 <= margin < 1:
+        raise ValueError(
+            f"margin must be at least 0 and below 1, such as 0.02 for 2 points, not {margin!r}"
+        )
+
+
+def _check(names: Sequence[str], margin: float, level: float) -> None:
+    check_level(level)
+    check_margin(margin)
+    if len(names) < 2:
+        raise ValueError(f"a race needs at least two systems, and got {len(names)}")
+    if len(set(names)) < len(names):
+        raise ValueError("the systems in a race need different names")
