@@ -52,7 +52,7 @@ def option(name: str, value: object = None) -> str:
     in_plan, text = name in PLAN_KEYS.get(), str(value)
     if name == "scale":
         written = f"[{', '.join(text.split(':'))}]"
-    elif name in _MAPPINGS:
+    elif name in _MAPPINGS and "=" in text:
         key, _, inner = text.partition("=")
         written = _literal({key: inner}, in_plan)
     else:

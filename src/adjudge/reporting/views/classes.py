@@ -31,7 +31,7 @@ def class_blocks(systems: Sequence[SystemScore]) -> list[Block]:
 def class_table(rows: Sequence[ClassRow]) -> Grid:
     cells = [
         [
-            one_line(row.name, 40),
+            one_line(row.name, 200),
             f"{row.items:,}",
             rate_and_interval(row.precision) if row.precision else "never predicted",
             rate_and_interval(row.recall),
@@ -61,7 +61,7 @@ def confusions(rows: Sequence[ClassRow]) -> list[Block]:
         if number and chosen != true
     ]
     cells.sort(key=lambda cell: -cell[0])
-    listed = [[one_line(a, 40), one_line(b, 40), f"{n:,}"] for n, a, b in cells[:_MOST_CONFUSIONS]]
+    listed = [[one_line(a, 200), one_line(b, 200), f"{n:,}"] for n, a, b in cells[:_MOST_CONFUSIONS]]
     table = Grid(["target", "predicted", "attempts"], listed, "llr")
     return [Line("The commonest confusions:"), table] if listed else []
 
