@@ -33,7 +33,7 @@ from adjudge.judging.summary import summarise_judged
 from adjudge.judging.verdict_loading import load_verdicts
 from adjudge.judging.vote_ranking import rank_votes
 from adjudge.judging.votes import load_votes
-from adjudge.loading import load_results
+from adjudge.loading import are_runs_of_several_suites, load_results
 from adjudge.reporting.findings import Questions, gather, gather_averaged_suites, gather_suites
 from adjudge.reporting.html.contents import Contents
 from adjudge.reporting.html.items import pack
@@ -154,6 +154,9 @@ def _of_results(sources: Sequence[Source], asked: Questions, reading: ReadOption
 
 def _gathered(loaded: Results, asked: Questions) -> Contents:
     averages = averaged(loaded, asked.average)
+    if not (asked.average or asked.along or asked.split) and are_runs_of_several_suites(loaded):
+        with suppress(InputError):  # Nobody asked for it.
+            averages = averaged(loaded, SUITE)
     if averaged_over(averages) == SUITE and all(system.joined for system in averages.systems):
         findings, overall = gather_averaged_suites(loaded, averages, asked)
         return Contents(None, findings, overall, notices=averages.notices)

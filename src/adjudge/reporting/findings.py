@@ -119,6 +119,9 @@ def gather_suites(
     """The findings on each set of items that the systems were asked, and notices."""
     rejudged = [] if asked.baseline or asked.candidate else _rejudged(systems)
     groups, notices = _by_suite([system for system in systems if system.source not in rejudged])
+    if len(groups) > 1 and all(map(_is_named_after_its_file, systems)):
+        placed = by_suite(Results(list(systems)))
+        return _gather_columns(placed, asked), placed.notices
     names = [group[0].suite or Path(group[0].source).name or "results" for group in groups]
     groups += [[system for system in systems if system.source == source] for source in rejudged]
     names += [Path(source).name for source in rejudged]
@@ -140,13 +143,26 @@ def gather_averaged_suites(
         both = Results(overall.systems)
         overall.sliced.append(compare_results(both, metric=asked.metric, by=SUITE))
     parts = by_suite(Results([part for one in loaded.systems for part in split_suites(one)]))
+    return _gather_columns(parts, asked), overall
+
+
+def _gather_columns(placed: Results, asked: Questions) -> list[Findings]:
+    """A suite that lacks the baseline or the candidate is shown without those roles."""
+    every = {system.base_name for system in placed.systems}
     findings = []
-    for suite, systems in in_columns(parts.systems).items():
-        names = {None, *(system.base_name for system in systems)}
-        has_roles = {asked.baseline, asked.candidate} <= names
+    for suite, systems in in_columns(placed.systems).items():
+        lacking = every - {system.base_name for system in systems}
+        has_roles = lacking.isdisjoint({asked.baseline, asked.candidate})
         own = asked if has_roles else replace(asked, baseline=None, candidate=None)
         findings.append(gather(suite, under_base_names(systems), own))
-    return findings, overall
+    return findings
+
+
+def _is_named_after_its_file(system: SystemResults) -> bool:
+    """As in MODEL/BENCHMARK.csv, where that name may be the suite's."""
+    return not (system.suite or system.joined) and Path(system.source).name.startswith(
+        f"{system.base_name}."
+    )
 
 
 def _rejudged(systems: Sequence[SystemResults]) -> list[str]:

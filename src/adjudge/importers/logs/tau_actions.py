@@ -16,6 +16,7 @@ class ActionRow(TypedDict):
     name: str
     expected: dict[str, Any] | None
     actual: dict[str, Any] | None
+    differing: list[str]
     outcome: str
     matters: bool
 
@@ -37,14 +38,8 @@ def action_rows(actions: Sequence[dict[str, Any]], turns: Sequence[Message]) -> 
         if want not in partners and call in left:
             partners[want] = call
             left.remove(call)
-    rows = [_row(want, partners.get(want)) for want in expected]
-    return rows + [
-        ActionRow(
-            name=c.name, expected=None, actual=c.arguments, outcome="not expected", matters=True
-        )
-        for c in left
-        if not c.failed and not c.name.startswith(_HARMLESS)
-    ]
+    extra = [call for call in left if not call.failed and not call.name.startswith(_HARMLESS)]
+    return [*(_row(want, partners.get(want)) for want in expected), *map(_unexpected, extra)]
 
 
 def _calls(turns: Sequence[Message]) -> Iterator[_Call]:
@@ -63,13 +58,13 @@ def _differing(want: _Call, call: _Call) -> list[str]:
 
 
 def _row(want: _Call, call: _Call | None) -> ActionRow:
+    differing = _differing(want, call) if call else []
     if call is None:
         fault = "not called"
     elif call.failed:
         fault = "the tool gave an error"
     else:
-        fault = ", ".join(_differing(want, call))
-        fault = fault and f"differs in {fault}"
+        fault = f"differs in {', '.join(differing)}" if differing else ""
     is_harmless = want.name.startswith(_HARMLESS)
     if fault and is_harmless:
         fault += ", which changes nothing"
@@ -77,6 +72,18 @@ def _row(want: _Call, call: _Call | None) -> ActionRow:
         name=want.name,
         expected=want.arguments,
         actual=call.arguments if call else None,
+        differing=differing,
         outcome=fault or "as expected",
         matters=bool(fault) and not is_harmless,
+    )
+
+
+def _unexpected(call: _Call) -> ActionRow:
+    return ActionRow(
+        name=call.name,
+        expected=None,
+        actual=call.arguments,
+        differing=[],
+        outcome="not expected",
+        matters=True,
     )

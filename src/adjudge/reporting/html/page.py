@@ -21,6 +21,7 @@ from adjudge.reporting.html.sections.headline import top_of
 # Each chart is drawn for a desk and for a phone, so that its text is never shrunk.
 WIDE, NARROW = 830, 340
 _JUMPS: dict[str, str] = {"regressed": "that got worse", "improved": "that got better"}
+_GATE_JUMPS = {"fail": "that failed this gate", "inconclusive": "that kept this gate from passing"}
 
 
 class _Link(NamedTuple):
@@ -41,8 +42,9 @@ def render(contents: Contents, browser: Browser) -> str:
         sections=sections(contents, browser),
         jumps=[_jump(kept[kind], words, kind=kind) for kind, words in _JUMPS.items() if kept[kind]],
         gate_jumps={
-            name: _jump(items, "against this gate", gate=name)
-            for name, items in browser.against.items()
+            gate.name: _jump(items, _GATE_JUMPS[gate.decision], gate=gate.name)
+            for gate in top.gates
+            if (items := browser.against[gate.name])
         },
         kinds=[kind for kind in ORDER if kept[kind]],
         packed=Markup(browser.packed),

@@ -45,16 +45,15 @@ function turnView(turn) {
 // The expected actions beside the actual, as importers/logs/tau_actions.py lines them up.
 const areActions = (rows) => Array.isArray(rows) && rows.every((row) => row?.name && row.outcome);
 
-function actionView({ name, expected, actual, outcome, matters }) {
-  const side = (label, own, other) => {
+function actionView({ name, expected, actual, differing = [], outcome, matters }) {
+  const side = (label, own) => {
     const lines = Object.entries(own ?? {}).map(([key, value]) => {
-      const text = JSON.stringify(value);
-      const differs = matters && other && text !== JSON.stringify(other[key]);
-      return el(differs ? "strong" : "span", "", `${key}: ${text}\n`);
+      const text = asJson(value).replace(/\n\s*/g, " ") || "null";
+      return el(matters && differing.includes(key) ? "strong" : "span", "", `${key}: ${text}\n`);
     });
     return el("div", "", el("b", "", label), el("pre", "", own ? lines : "nothing"));
   };
-  const sides = el("div", "", side("expected", expected, actual), side("actual", actual, expected));
+  const sides = el("div", "", side("expected", expected), side("actual", actual));
   const title = el("summary", "", el("code", "", name), ` ${matters ? "✗ " : ""}${outcome}`);
   return Object.assign(el("details", "action", title, sides), { open: matters });
 }

@@ -11,7 +11,7 @@ from adjudge.core.text import escape_controls
 SIZE = 13
 _THIN, _BROAD = frozenset("iljtfrI.,:;!|'[]() -/"), frozenset("mwMW%@")
 # A word, or a piece of a long one, with the punctuation before it.
-_PIECE = re.compile(r"[\W_]{0,3}[^\W_]{1,10}|[\W_]{1,3}")
+_PIECE = re.compile(r"[\W_]{0,3}(?:[A-Za-z0-9]{1,14}|[^\W_]{1,6})|[\W_]{1,3}")
 _MOST_PIECES = 200
 
 
