@@ -17,6 +17,7 @@ from adjudge.loading import load_results
 from adjudge.reporting.findings import Questions, gather
 from adjudge.reporting.html import items
 from adjudge.reporting.html.charts.axes import ChartAxis
+from adjudge.reporting.html.charts.labels import Shortener, width_of
 
 from support.command import cli
 from support.servers import completion, scripted
@@ -40,7 +41,7 @@ class Page:
     def __init__(self, path):
         self.html = Path(path).read_text(encoding="utf-8")
         self.sections = re.findall(r'<section id="(\w+)"', self.html)
-        shown = re.sub(r"<(script|style).*?</\1>", "", self.html, flags=re.S)
+        shown = re.sub(r"<(script|style).*?</\1>|</?span>", "", self.html, flags=re.S)
         self.text = unescape(re.sub(r"<[^>]*>", " ", shown))
         self.charts = re.findall(r"<svg .*?</svg>", self.html, re.S)
 
@@ -356,3 +357,48 @@ def test_an_average_leads_the_report_and_each_suite_follows():
         assert f"By {tag}, new is worse on large." in text and f"--average {tag}" in text
         printed = cli("compare", *results, "--average", tag).out
         assert all(interval in text for interval in re.findall(r"\[[^\]]+\]", printed))
+
+
+def test_a_run_of_several_suites_is_averaged_and_a_race_names_its_winner():
+    Path("s.py").write_text(
+        "def always(prompt):\n    return prompt\n"
+        "def below_100(prompt):\n    return prompt if int(prompt) < 100 else '-1'\n"
+        "def never(prompt):\n    return '-1'\n"
+    )
+    low, high = (
+        saved([{"input": str(n), "target": str(n)} for n in numbers], f"{name}.jsonl")
+        for name, numbers in (("low", range(20)), ("high", range(100, 180)))
+    )
+    models = [f"{name}=s.py:{name}" for name in ("never", "below_100", "always")]
+    card = adjudge.run([low, high], model=models[:2], out="card")
+    # All of one suite and none of the other, which would be 20 points if they were pooled.
+    assert adjudge.report(card, to="r.html").headline.endswith("than never, by 50.0 points.")
+    race = adjudge.run(high, model=models, until_decided=True, out="race")
+    made = adjudge.report(race, to="r.html")
+    assert made.headline == "always is the best of the 3 systems, with 95% confidence."
+    assert "race-winner" in [notice.code for notice in made.notices]
+
+
+def test_files_that_are_named_after_suites_give_their_folders_as_systems():
+    for system in ("old", "new"):
+        Path(system).mkdir()
+        for suite in ("sums", "dates"):
+            rows = [{"item": f"{suite}{n}", "score": int(system == "new")} for n in range(20)]
+            saved(rows, f"{system}/{suite}.jsonl")
+    files = [f"{system}/{suite}.jsonl" for system in ("old", "new") for suite in ("sums", "dates")]
+    assert "dates: new is better than old" in page_of(*files).text
+
+
+def test_an_api_key_in_a_tables_reply_stays_out_of_the_compressed_items(monkeypatch):
+    key = "sk-report0made1up2key3456789"
+    monkeypatch.setenv("SOME_API_KEY", key)
+    (item,) = page_of([{"item": 1, "score": 0, "response": f"My key is {key}."}]).items
+    assert item["trials"][0]["response"] == "My key is [redacted]."
+
+
+def test_names_that_no_shortening_can_tell_apart_are_numbered():
+    names = [f"{'x' * 40}{a}{'y' * 40}{b}" for a in "AB" for b in "CD"]
+    shortener = Shortener(names)
+    labels = [shortener.fitted(name, 60) for name in names]
+    assert len(set(labels)) == 4 and all(width_of(label) <= 60 for label in labels)
+    assert [shortener.fitted(name, 60) for name in names] == labels

@@ -23,6 +23,7 @@ from adjudge.core.attempts import UNREADABLE
 from adjudge.core.errors import InputError
 from adjudge.core.judge_standing import JudgeStanding
 from adjudge.core.notices import Notice, distinct
+from adjudge.core.races import RaceOutcome
 from adjudge.core.results import Results, SystemResults, has_failed_judge, under_base_names
 from adjudge.core.suite_parts import split_suites
 from adjudge.data_contamination.evidence import Contamination, add_gaps, start_report
@@ -67,7 +68,8 @@ class Findings:
     """Systems on the same items, the baseline first. What the data do not support is left empty.
 
     `sliced` has a summary for each tag, and `passes` holds pass@k and pass^k for each of `ks`.
-    `refusals` say why the systems could not be compared or ranked.
+    `refusals` say why the systems could not be compared or ranked. `race` is set if its outcome is
+    the answer to what was asked.
     """
 
     name: str
@@ -89,6 +91,7 @@ class Findings:
     classes: Scoreboard | None = None
     costs: Costs | None = None
     judgement: Judgement | None = None
+    race: RaceOutcome | None = None
 
     @cached_property
     def judge(self) -> JudgeStanding | None:
@@ -207,6 +210,7 @@ def gather(name: str, systems: list[SystemResults], asked: Questions) -> Finding
     systems, scored = found.systems, _scored(found)
     if has_failed_judge(systems) or not scored.systems:
         return found
+    found.race = _race(systems, asked)
     has_stopped = systems[0].stopping_order is not None and not asked.unpaired
     if found.compared and found.compared.comparison and has_stopped:
         found.path = lead_path(systems[0], systems[1], pair(systems[0], systems[1]), asked.metric)
@@ -217,6 +221,16 @@ def gather(name: str, systems: list[SystemResults], asked: Questions) -> Finding
         found.classes = _if_supported(lambda: score_results(scored, metrics=metrics))
     found.costs = _costs(scored.systems)
     return found
+
+
+def _race(systems: Sequence[SystemResults], asked: Questions) -> RaceOutcome | None:
+    """Between two systems and with no margin, a race is an ordinary comparison."""
+    race = systems[0].race
+    if race is None or any(system.race != race for system in systems):
+        return None
+    is_whole = len(systems) == len(race.running) + len(race.dropped)
+    is_asked = asked.metric == "mean" and not (asked.baseline or asked.candidate)
+    return race if is_whole and is_asked and (race.margin or len(systems) > 2) else None
 
 
 def _scored(found: Findings) -> Results:

@@ -61,4 +61,6 @@ class Contents:
             return distinct([*self.notices, *whole.notices])
         led = [self.overall] if self.overall else self.findings
         own = [w.about(f.name) if len(led) > 1 else w for f in led for w in f.notices]
+        if self.overall:
+            own += [w.about(f.name) for f in self.findings for w in f.refusals]
         return distinct([*self.notices, *own, *(w for audit in self.audits for w in audit.notices)])

@@ -14,6 +14,7 @@ from msgspec import structs
 
 from adjudge.analysis.item_listing import KINDS, ItemRow, ShownItem, entries, with_text
 from adjudge.core.messages import Message
+from adjudge.core.secrets import redacted
 from adjudge.reporting.findings import Findings
 from adjudge.reporting.html.contents import Contents
 from adjudge.reporting.html.sections.statuses import status_words
@@ -106,10 +107,12 @@ def _described(found: Findings) -> dict[str, Any]:
 
 
 def _encoded(value: object) -> bytes:
+    """Redacted here, since no secret could be found in the compressed text."""
     try:
-        return msgspec.json.encode(value)
+        text = msgspec.json.encode(value).decode()
     except UnicodeEncodeError:  # A lone surrogate, which JSON can hold only as an escape.
-        return json.dumps(msgspec.to_builtins(value)).encode()
+        text = json.dumps(msgspec.to_builtins(value))
+    return redacted(text).encode()
 
 
 def _shortened(item: ShownItem) -> ShownItem:
@@ -136,6 +139,7 @@ def _cut_turns(turns: Sequence[Message]) -> tuple[Message, ...]:
 
 
 def _cut(text: str) -> str:
+    text = redacted(text)  # Before a secret is cut in two.
     if (extra := len(text) - LONGEST_TEXT) <= 0:
         return text
     half = LONGEST_TEXT // 2

@@ -38,7 +38,15 @@ def sections(contents: Contents, browser: Browser) -> list[Section]:
             yield from parts
 
     gate = contents.gate
-    changes = [*(gates.changes(gate) if gate is not None else each(differences.overall))]
+
+    def changes(found: Findings) -> Iterator[Part]:
+        # Under an average, a suite's verdict is that of its slice, which allows for the others.
+        is_slice = contents.overall is not None and found is not contents.overall
+        if gate is None:
+            yield from differences.other_scores(found) if is_slice else differences.overall(found)
+        yield from differences.sliced(found)
+
+    by_suite = gates.changes(gate) if gate is not None else ()
     stops = (
         gates.early_stops(gate, contents.paths)
         if gate is not None
@@ -51,7 +59,7 @@ def sections(contents: Contents, browser: Browser) -> list[Section]:
         ("judged", "Judged", "What the judge found", each(judges.judgement)),
         ("trend", "Trend", "How the score has moved", trends(contents.findings)),
         ("suites", "Suites", "Systems by suites", suites(contents)),
-        ("differences", "Differences", "What changed", [*changes, *each(differences.sliced)]),
+        ("differences", "Differences", "What changed", [*by_suite, *each(changes)]),
         ("scores", "Scores", "Scores", scores.scores(contents.every_finding)),
         ("classes", "Classes", "Class by class", each(classes)),
         ("ranking", "Ranking", "Ranking", ranks),

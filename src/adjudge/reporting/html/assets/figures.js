@@ -43,7 +43,9 @@ function standalone(figure) {
   parts.push(svgNode("g", { transform: `translate(${MARGIN} ${y + 12})` }, chart));
   y += 14 + chart.height.baseVal.value;
   write(figure.dataset.caption, 12, 400, muted);
-  write(subject, 12, 400, muted);
+  let heading = figure;
+  while (heading && heading.localName !== "h3") heading = heading.previousElementSibling;
+  write(heading ? `${subject} · ${heading.textContent}` : subject, 12, 400, muted);
   const size = { width: width + 2 * MARGIN, height: Math.ceil(y + MARGIN) };
   const ground = svgNode("rect", { ...size, fill: paper });
   return svgNode("svg", { ...size, viewBox: `0 0 ${size.width} ${size.height}` }, ground, ...parts);

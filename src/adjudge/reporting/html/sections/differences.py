@@ -31,6 +31,12 @@ def overall(found: Findings) -> Iterator[Part]:
             yield from axis_figures(contrast, found.compared)
 
 
+def other_scores(found: Findings) -> Iterator[Part]:
+    if compared := found.compared:
+        for contrast in compared.contrasts:
+            yield from axis_figures(contrast, compared)
+
+
 def axis_figures(found: Contrast, summary: Compared) -> Iterator[Part]:
     if not found.axes:
         return

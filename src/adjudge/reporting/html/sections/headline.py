@@ -22,6 +22,7 @@ from adjudge.reporting.views import gates
 from adjudge.reporting.views.audits import STANDING_TONES, standing_line
 from adjudge.reporting.views.comparisons import setbacks, verdict_line, what_would_settle
 from adjudge.reporting.views.judged import conclusion
+from adjudge.reporting.views.races import race_verdict
 from adjudge.reporting.views.ranking import doubted_lead, leaders
 from adjudge.reporting.views.scores import average_note, interval_notes
 from adjudge.reporting.views.wording import TONES, rate_and_interval, shown_on
@@ -60,13 +61,16 @@ def top_of(contents: Contents) -> Top:
         details = [Line(f"{name}: {line.text}", line.tone) for name, line in lines]
         return Top(some(found.name for found in findings), _across_suites(findings), details)
     found = contents.overall or findings[0]
-    items = max(len(system.items) for system in found.systems)
+    items = found.race.items if found.race else max(len(s.items) for s in found.systems)
     who = count(len(found.systems), "system")
     if lead := found.compared.comparison if found.compared else None:
         who = f"{lead.candidate} against {lead.baseline}"
     subject = f"{found.name} · {who} · {count(items, 'item')}"
     said = list(_said(found, contents.audits))
-    return Top(subject, _finding(found), _qualifications(found), said=said)
+    blocks = _qualifications(found)
+    for part in findings if contents.overall else ():
+        blocks += [Line(f"In {part.name}: {line.text}", line.tone) for line in _setbacks(part)]
+    return Top(subject, _finding(found), blocks, said=said)
 
 
 def _said(found: Findings, audits: Sequence[Audit]) -> Iterator[Notice]:
@@ -137,6 +141,9 @@ def _finding(found: Findings) -> Line:
 
 
 def _measured(found: Findings, end: str) -> Line:
+    if found.race:
+        line = race_verdict(found.race, any(system.pending for system in found.systems))
+        return Line(line.text.removesuffix(".") + end, line.tone)
     contrasts = found.compared.contrasts if found.compared else []
     if len(contrasts) == 1:
         return verdict_line(contrasts[0], end)
@@ -193,8 +200,10 @@ def _tally(verdicts: Counter[str]) -> str:
     return ", ".join(f"{verdicts[verdict]:,} {verdict}" for verdict in TONES if verdicts[verdict])
 
 
-def _worse_slices(found: Findings) -> Iterator[Line]:
-    """A gain overall can hide them."""
+def _setbacks(found: Findings) -> Iterator[Line]:
+    """The classes, scores and slices that got worse. A gain overall can hide them."""
+    for contrast in found.compared.contrasts if found.compared else ():
+        yield from setbacks(contrast)
     for summary in found.sliced:
         for lead in summary.contrasts if isinstance(summary, Compared) else ():
             worst_first = sorted(lead.slices, key=lambda part: part.difference.value)
@@ -206,13 +215,11 @@ def _qualifications(found: Findings) -> list[Block]:
     blocks: list[Block] = [standing_line(found.judge)] if found.judge else []
     if suspects := [s.name for s in found.gaps.systems if s.suspect] if found.gaps else []:
         blocks.append(Line(f"There is evidence of contamination for {some(suspects)}.", "bad"))
-    for contrast in found.compared.contrasts if found.compared else ():
-        blocks += setbacks(contrast)
-    blocks += _worse_slices(found)
+    blocks += _setbacks(found)
     lead = found.compared.comparison if found.compared else None
     if lead and lead.verdict == "inconclusive" and not found.judgement:
         blocks.append(Line(what_would_settle(lead)))
-    if found.ranking and not found.compared:
+    if found.ranking and not (found.compared or found.race):
         blocks += _contenders(found.ranking.ranking)
     if len(found.systems) <= _MOST_DETAILED:
         blocks += mishaps(found)
