@@ -12,7 +12,13 @@ from adjudge.core.dask import dask_client
 from adjudge.core.errors import InputError
 from adjudge.core.invocation import option
 from adjudge.core.results import Results
-from adjudge.data_contamination.evidence import Contamination, add_gaps, add_overlap, start_report
+from adjudge.data_contamination.evidence import (
+    Contamination,
+    add_gaps,
+    add_overlap,
+    start_report,
+    with_suites_joined,
+)
 from adjudge.data_contamination.gaps import read_cutoff
 from adjudge.data_contamination.overlap.corpus import File, find_files
 from adjudge.data_contamination.overlap.matches import find_overlap, questions_of
@@ -76,6 +82,7 @@ def contamination(
         )
 
     loaded = load_results(*results, apart=split, **reading) if results else Results([])
+    loaded = with_suites_joined(loaded)
     systems = restricted(loaded.systems, only or {}) if results else []
     report = start_report(systems, loaded.notices)
     if split is not None:

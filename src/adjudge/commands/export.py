@@ -10,7 +10,13 @@ from adjudge.commands.common import command
 from adjudge.core.errors import InputError
 from adjudge.core.invocation import option_name
 from adjudge.files.table_writer import check_writable, write_table
-from adjudge.importers.exporting import Export, export_columns, export_losses, export_rows
+from adjudge.importers.exporting import (
+    Export,
+    export_columns,
+    export_losses,
+    export_rows,
+    exported_names,
+)
 from adjudge.importers.failures import sample_failures
 from adjudge.importers.options import ReadOptions, Source
 from adjudge.loading import load_results
@@ -61,7 +67,7 @@ def export(
     return Export(
         to=None if path is None else str(path),
         attempts=len(kept or ()) if path is None else write_table(path, columns, rows),
-        systems=[system.name for system in loaded.systems],
+        systems=list(dict.fromkeys(exported_names(loaded))),
         columns=columns,
         rows=kept,
         failed=failed,
