@@ -18,7 +18,7 @@ from adjudge.cli.main import build
 from adjudge.core.invocation import flag_of
 from adjudge.core.summary import Exit
 from adjudge.evaluation.options import options_of
-from adjudge.gates.plan import Gate, Plan, SuiteMeasured, SuiteToRun
+from adjudge.gates.plan import Gate, Plan, StoredSystem, SuiteMeasured, SuiteToRun
 from adjudge.importers.options import ReadOptions
 
 DOCS = Path(__file__).parent
@@ -180,6 +180,14 @@ def add_plan(page):
     add_keys(page, adjudge.Model)
     page.add("## Plan keys", "[Gates](gates.md) has a whole plan.", "### At the top")
     add_keys(page, Plan)
+    page.add(
+        "### A system with stored results",
+        "Under `[systems.NAME]`, these take the place of [a model's settings]"
+        "(#settings-of-a-system).",
+    )
+    reading = [key for key in ReadOptions.__annotations__ if key in StoredSystem.__struct_fields__]
+    add_keys(page, StoredSystem, left_out=["name", *reading])
+    page.add(also("It takes these [reading options](#reading-options):", reading))
     page.add("### A suite to run")
     add_keys(page, SuiteToRun, left_out=["run_options"])
     page.add(also("It takes these [run options](#run-options):", options_of("plan")))
