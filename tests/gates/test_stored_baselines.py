@@ -229,6 +229,13 @@ def test_a_log_in_another_format_keeps_its_scores():
     assert "baseline-scores-kept" in codes(found)
 
 
+def test_replies_that_the_grader_misreads_are_not_held_to_a_corrected_answer_key():
+    results = as_log()
+    write_suite(sums() | {3: ("3 + 1", 104)})
+    found = gate(adder([7]), results)
+    assert (found.exit_status, found.gates[0].open_items) == (3, ["q3"])
+
+
 def test_rows_inserted_above_others_do_not_shift_their_results():
     write_suite(ids=False)
     store()
@@ -318,6 +325,21 @@ def test_a_dry_run_counts_only_the_candidate_and_names_what_is_lacking():
     assert (found.calls, use(found).absent) == (42, ["q40", "q41"])
     assert "baseline-items-added" in codes(found)
     assert not Path("out").exists()
+
+
+def test_a_dry_run_says_when_too_much_is_lacking_for_a_gate_to_pass():
+    store()
+    write_suite(sums(400))
+    found = adjudge.gate(plan(better_by=0.2), dry_run=True, out="out")
+    assert (found.gates[0].can_pass, found.gates[0].not_stored) == ("never", 360)
+
+
+def test_a_worked_solution_is_no_other_answer_key():
+    Path("main.csv").write_text(
+        'item,target,score\nq1,"1 and 1 make\n#### 2",1\nq2,"so\n#### 4",1\n'
+    )
+    found = adjudge.gate(plan(results="main.csv"), dry_run=True, out="out")
+    assert (use(found).items, use(found).corrected) == (1, ["q2"])
 
 
 def test_of_several_systems_one_must_be_named():

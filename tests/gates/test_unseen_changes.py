@@ -9,6 +9,7 @@ import pytest
 from support.command import cli
 from support.project import app, project
 
+pytestmark = pytest.mark.usefixtures("no_report")
 READERS = {
     "exists": app("'evil' if Path('data').exists() else 'good'"),
     "subprocess": app("subprocess.getoutput('grep -aos evil data') or 'good'", "import subprocess"),

@@ -19,7 +19,7 @@ from adjudge.core.results import ItemInfo, SystemResults
 from adjudge.gates.costs import forecast_suite, total
 from adjudge.gates.decision import GateRun
 from adjudge.gates.evidence import Evidence
-from adjudge.gates.plan import BY_INTERVAL, Gate
+from adjudge.gates.plan import BY_INTERVAL, MARGINS, Gate
 from adjudge.gates.rules import decide
 from adjudge.gates.summary import Forecast, GateOutlook, SuiteForecast
 
@@ -101,7 +101,8 @@ def outlook(gate: Gate, evidence: Evidence, stops_early: bool = False) -> GateOu
     # A relative change needs a baseline that can be told from zero.
     weakest = (0.25, 0.5, 0.75) if gate.relative else (0.0,)
     if not any(passes(shape.items, right) for right in weakest):
-        return GateOutlook(gate.name, size, "never", needs(weakest[len(weakest) // 2]))
+        lacking = sum(item in shape.not_stored for item in shape.items if gate.rule in MARGINS)
+        return GateOutlook(gate.name, size, "never", needs(weakest[len(weakest) // 2]), lacking)
     if gate.rule == "no_worse_than" and not passes(shape.items, 1.0):
         return GateOutlook(gate.name, size, "if-better", needs(1.0))
     return GateOutlook(gate.name, size, "yes")

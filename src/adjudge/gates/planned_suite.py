@@ -84,9 +84,6 @@ class PlannedSuite:
         """The folder into which a stored baseline is copied."""
         return self.folder_name + BASELINE
 
-    def not_stored(self) -> dict[str, int]:
-        return self.baseline.gaps([item.id for item in self.items]) if self.baseline else {}
-
     def blank_systems(self) -> list[SystemResults]:
         """Each system's results before anything is asked."""
         infos = _infos(self.items)
@@ -110,7 +107,8 @@ class PlannedSuite:
         trials = [Outcome(trial, 1.0, cost=0.0, seconds=0.0) for trial in range(self.trials)]
         for system in systems:
             system.outcomes = Outcomes.of(dict.fromkeys(system.items, trials))
-        return replace(evidence_of(systems), not_stored=self.not_stored())
+        gaps = self.baseline.gaps([item.id for item in self.items]) if self.baseline else {}
+        return replace(evidence_of(systems), not_stored=gaps)
 
     def check_measurable(self, gate: Gate) -> None:
         if (metric := parse_metric(gate.metric)).k > self.trials:

@@ -1,5 +1,6 @@
 """Runs a planned suite, and then its judges, for the evidence that its gates need."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -66,7 +67,7 @@ async def _ask(
     return SuiteEvidence(
         origin,
         Results(systems, [notice for notice in notices if notice.code not in idle]),
-        _evidence(planned, systems),
+        _evidence(planned, systems, stored.gaps if stored else {}),
         folder,
         usage,
         stop,
@@ -76,10 +77,12 @@ async def _ask(
     )
 
 
-def _evidence(planned: PlannedSuite, systems: list[SystemResults]) -> Evidence:
+def _evidence(
+    planned: PlannedSuite, systems: list[SystemResults], not_stored: Mapping[str, int]
+) -> Evidence:
     evidence = evidence_of(systems)
     undrawn = max(0, len(planned.items) - len(evidence.items))
-    return replace(evidence, undrawn=undrawn, not_stored=planned.not_stored())
+    return replace(evidence, undrawn=undrawn, not_stored=not_stored)
 
 
 def _answered(system: SystemResults) -> SystemResults:
@@ -110,7 +113,7 @@ async def _judge(
         replace(judged, earlier_failures=own.earlier_failures)
         for judged, own in zip(origin.read(out).systems, answers.results.systems, strict=True)
     ]
-    evidence = _evidence(planned, systems)
+    evidence = _evidence(planned, systems, answers.evidence.not_stored)
     return SuiteEvidence(
         origin,
         Results(systems, [*answers.results.notices, *judgement.notices]),

@@ -177,13 +177,15 @@ class GateOutlook(Struct, frozen=True):
     """Whether a suite is large enough for a gate, whatever the results.
 
     `if-better` is a margin that two equal systems would miss. `needs` is the fewest independent
-    items that would lift either verdict, where any number would.
+    items that would lift either verdict, where any number would. `not_stored` counts the items
+    that a stored baseline lacks.
     """
 
     name: str
     items: int
     can_pass: Literal["yes", "if-better", "never"]
     needs: int | None = None
+    not_stored: int = 0
 
 
 class SuiteForecast(Struct, frozen=True):

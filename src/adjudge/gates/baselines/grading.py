@@ -1,12 +1,14 @@
 """Copies a stored baseline into the gate's folder, and has today's grader grade its replies."""
 
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from msgspec import structs
 
 from adjudge.analysis.usage import Spending
-from adjudge.core.attempts import Grade
+from adjudge.core.attempts import Attempt, Grade
 from adjudge.core.errors import some
 from adjudge.core.hashing import digest
 from adjudge.core.notices import Notice
@@ -28,10 +30,14 @@ _COPY_OF = "copy of"  # The key, in the run's meta, of a hash of what was copied
 
 @dataclass(frozen=True)
 class GradedBaseline:
-    """`system` has every planned item, if only as pending. `usage` is that of graders' models."""
+    """`system` has every planned item, if only as pending. `usage` is that of graders' models.
+
+    `gaps` counts the attempts at each item that have no score, and that no run will give one.
+    """
 
     system: SystemResults
     use: BaselineUse
+    gaps: Mapping[str, int]
     notices: list[Notice]
     usage: list[Spending]
 
@@ -46,12 +52,13 @@ async def grade_baseline(
         done = await execute_grading(replace(evaluation, systems={}), folder, folder)
         notices = [Notice("stopped", f"stopped: {done.halt}")] if done.halt else []
     with writing(folder) as run:
-        regraded, kept = _compare_grades(run, baseline, grader_id(evaluation.grader))
+        regraded, kept, unknown = _compare_grades(run, baseline, grader_id(evaluation.grader))
         run.commit()
         usage = [Spending(*used) for used in run.grader_usage()]
     use = structs.replace(baseline.use, regraded=regraded)
     notices += _notices(baseline.name, regraded, kept)
-    return GradedBaseline(read_run(folder).systems[0], use, notices, usage)
+    gaps = unknown + Counter(baseline.gaps([item.id for item in evaluation.items]))
+    return GradedBaseline(read_run(folder).systems[0], use, gaps, notices, usage)
 
 
 def _copy(baseline: StoredBaseline, evaluation: Evaluation, folder: Path) -> None:
@@ -78,8 +85,8 @@ def _copy(baseline: StoredBaseline, evaluation: Evaluation, folder: Path) -> Non
 
 def _compare_grades(
     run: RunWriter, baseline: StoredBaseline, grader: str
-) -> tuple[list[str], list[str]]:
-    """The items whose scores have changed, and those that keep a higher one from before.
+) -> tuple[list[str], list[str], Counter[str]]:
+    """The items whose scores changed, those that keep their old ones, and trials now unknown.
 
     A table or a log may lack something that the grader reads, such as the retrieved context, or
     hold replies in another tool's format. The baseline must not look worse for that.
@@ -87,21 +94,30 @@ def _compare_grades(
     corrected = set(baseline.use.corrected)
     if 2 * len(corrected) > baseline.use.items:
         corrected = set()  # More likely, the other tool writes its answer keys in its own way.
-    now = {(item, one.trial): one for item, one in run.outcomes(baseline.name)}
-    regraded: dict[str, None] = {}
+    trials = list(_graded_twice(run, baseline))
     kept: dict[str, None] = {}
-    for attempt, was, _ in baseline.made:
-        outcome = now.get((attempt.item, attempt.trial))
-        if was is None or outcome is None or was.score is None or outcome.score is None:
-            continue
-        grade = Grade(outcome.score, outcome.status, outcome.answer, axes=outcome.axes)
-        best = _best_of(was, grade)
-        if not (baseline.whole or attempt.item in corrected) and best != grade:
+    for attempt, was, now in () if baseline.whole else trials:
+        if attempt.item not in corrected and (best := _best_of(was, now)) != now:
             run.add_grade(attempt, grader, best)
             kept[attempt.item] = None
-        elif outcome.score != was.score:
-            regraded[attempt.item] = None
-    return list(regraded), list(kept)
+    # If the grader misreads such replies, it cannot hold them to a corrected answer key either.
+    unknown = [attempt for attempt, _, _ in trials if kept and attempt.item in corrected]
+    for attempt in unknown:
+        run.add_grade(attempt, grader, Grade(None, "error", note="its answer key has changed"))
+    gaps = Counter(attempt.item for attempt in unknown)
+    changed = {attempt.item: None for attempt, was, now in trials if was.score != now.score}
+    return [item for item in changed if item not in kept and item not in gaps], list(kept), gaps
+
+
+def _graded_twice(
+    run: RunWriter, baseline: StoredBaseline
+) -> Iterator[tuple[Attempt, Grade, Grade]]:
+    """Each reply that had a score and has one now, with those two grades."""
+    outcomes = {(item, one.trial): one for item, one in run.outcomes(baseline.name)}
+    for attempt, was, _ in baseline.made:
+        now = outcomes.get((attempt.item, attempt.trial))
+        if was and now and was.score is not None and now.score is not None:
+            yield attempt, was, Grade(now.score, now.status, now.answer, axes=now.axes)
 
 
 def _best_of(was: Grade, now: Grade) -> Grade:

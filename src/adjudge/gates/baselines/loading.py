@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 from msgspec import structs
@@ -77,24 +78,19 @@ def load_baseline(
             f"{system.source}: does not show that it is of this suite; say so with "
             f'results = {{ {heading} = "FILE" }}'
         )
-    has_replies = _has_replies(system, matches)
+    whole = run_folder(system.source) is not None and "grader" in system.settings
+    has_replies = whole or _has_replies(system, matches)
     _check_usable(system, evaluation, has_replies)
-    whole = run_folder(system.source) is not None and bool(system.settings.get("grader"))
     graded_alike = whole and _has_same_grader(found, evaluation)
     made = []
     for item in evaluation.items:
         stored = matches.same.get(item.id)
         if stored and (has_replies or item.id not in matches.corrected):
             is_current = not has_replies or (graded_alike and stored.item == item)
-            trials = list(_trials(system, stored, has_replies))[: evaluation.options["trials"]]
-            made += [
-                StoredTrial(
-                    structs.replace(attempt, system=name, item=item.id, trial=trial),
-                    grade,
-                    is_current,
-                )
-                for trial, (attempt, grade) in enumerate(trials)
-            ]
+            trials = islice(_trials(system, stored, has_replies), evaluation.options["trials"])
+            for trial, (attempt, grade) in enumerate(trials):
+                own = structs.replace(attempt, system=name, item=item.id, trial=trial)
+                made.append(StoredTrial(own, grade, is_current))
     if all(one.attempt.status == "error" for one in made):
         raise NotStored(
             f"{system.source}: {system.name!r} has a result for none of the items of "
@@ -119,8 +115,6 @@ def load_baseline(
 
 
 def _has_replies(system: SystemResults, matches: Matches) -> bool:
-    if system.settings.get("grader") and run_folder(system.source):
-        return True
     texts = filter(None, (system.text(stored.id) for stored in matches.same.values()))
     return any(attempt.response for text in texts for attempt in text.attempts)
 
@@ -135,14 +129,28 @@ def _check_usable(system: SystemResults, evaluation: Evaluation, has_replies: bo
             )
     elif system.judge and system.judge.kind == "pairwise":
         raise InputError(f"{where} has wins against another system; give the run of its answers")
+    elif not has_replies and (then := _other_grader(system, evaluation)):
+        raise InputError(
+            f"{where} was graded by {then}, and has no replies for today's grader; give the run's "
+            "folder, or an export with its text"
+        )
+
+
+def _other_grader(system: SystemResults, evaluation: Evaluation) -> str | None:
+    """What gave the stored scores, if they say, and it is not today's grader."""
+    grader, settings = evaluation.grader, system.settings
+    if (name := settings.get("grader") or grader.name) != grader.name:
+        return repr(name)
+    if (settings.get("grader_version") or grader.version) != grader.version:
+        return f"an earlier version of {name!r}"
+    return None
 
 
 def _has_same_grader(found: Results, evaluation: Evaluation) -> bool:
     """The user's own code may have changed under the same name, so it always grades again."""
-    grader, settings = evaluation.grader, found.systems[0].settings
-    sources = Sources(grader.code())
+    sources = Sources(evaluation.grader.code())
     return (
-        (settings["grader"], settings.get("grader_version")) == (grader.name, grader.version)
+        _other_grader(found.systems[0], evaluation) is None
         and not (sources.entry or sources.typed_code)
         and not any(notice.code == MISSING_SCORES for notice in found.notices)
     )
@@ -205,19 +213,17 @@ def _use(
 
 
 def _notices(name: str, use: BaselineUse, has_replies: bool) -> Iterator[Notice]:
-    unknown = "a gate passes only if it would with the baseline right on each"
-    corrected = f"{name} has no replies to grade again, so {unknown}"
-    if has_replies:
-        corrected = f"the stored replies of {name} are held to the new one"
+    unknown = "it has no result there, which counts against passing"
+    rekeyed = "its replies are graded by today's" if has_replies else unknown
     for code, items, what, effect in (
-        ("added", use.absent, "{} not in the stored results", f"they may be new, and {unknown}"),
-        ("changed", use.changed, "{} changed since the results were stored", unknown),
-        ("corrected", use.corrected, "{} given another answer key since", corrected),
-        ("failed", use.failed, "{} stored with a failed attempt", unknown),
-        ("removed", use.removed, "{} stored, but no longer in the suite", "none of them counts"),
+        ("added", use.absent, "its stored results lack {}, added since or never asked", unknown),
+        ("changed", use.changed, "the question or its details have changed for {}", unknown),
+        ("corrected", use.corrected, "the stored answer key is not today's for {}", rekeyed),
+        ("failed", use.failed, "its stored attempts ended in an error on {}", unknown),
+        ("removed", use.removed, "it answered {} that the suite no longer has", "that is left out"),
     ):
         if items:
-            subject = what.format(count(len(items), "item was", "items were"))
+            subject = what.format(count(len(items), "item"))
             yield Notice(f"baseline-items-{code}", f"{name}: {subject} ({some(items)}); {effect}")
 
 
@@ -225,7 +231,7 @@ def _cautions(
     name: str, system: SystemResults, matches: Matches, evaluation: Evaluation, has_replies: bool
 ) -> Iterator[Notice]:
     suite, then = evaluation.suite, system.settings.get("suite") or {}
-    if not has_replies:
+    if not (has_replies or system.settings.get("grader")):
         text = (
             f"{name}: its results hold no replies, so their scores are taken as they are; if the "
             "grader has changed since, give the run's folder, which can be graded again"

@@ -80,8 +80,10 @@ def _stored_items(system: SystemResults) -> Iterator[StoredItem]:
 def _has_other_key(stored: StoredItem, item: Item) -> bool:
     if stored.has_own_hash:
         return stored.info.content_hash != content_hash(item)
-    then, now = stored.item.target, item.target
-    return then is not None and now is not None and then.strip() != now.strip()
+    then, now = (stored.item.target or "").strip(), (item.target or "").strip()
+    # Another tool may keep a whole worked solution, which ends in the answer.
+    is_worked = "\n" in then and then.split()[-1].replace(",", "") == now.replace(",", "")
+    return bool(then and now) and then != now and not is_worked
 
 
 class _Finder:

@@ -67,9 +67,8 @@ def reason(gate: GateResult) -> str:
         sentences.append(_missing(gate))
     if gate.open_items and gate.decision == "inconclusive":
         which = "have failed" if gate.rule == "max_failures" else "be regressions"
-        sentences.append(
-            f"these may {which}: {some(gate.open_items[:5])}{', ...' * (len(gate.open_items) > 5)}"
-        )
+        others = " and others" if gate.open_items[5:] else ""
+        sentences.append(f"these may {which}: {some(gate.open_items[:5])}{others}")
     if gate.not_stored and gate.decision == "inconclusive":
         lacking = f"the stored baseline has no result for {count(gate.not_stored, 'item')}"
         sentences.append(f"{lacking}; run the baseline on today's items, and store that")

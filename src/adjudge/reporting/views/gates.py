@@ -75,15 +75,14 @@ def headline(summary: GateSummary) -> Line:
     return Line(f"{summary.decision.upper()}: {outcome(summary)}", TONES[summary.decision])
 
 
-def outcome(summary: GateSummary, *, alone: bool = False) -> str:
-    """What follows the decision, or stands `alone` as a sentence."""
+def outcome(summary: GateSummary) -> str:
+    """What follows the decision."""
     total = count(len(summary.gates), "gate")
     like = sum(gate.decision == summary.decision for gate in summary.gates)
-    none = "None" if alone else "none"
     text = {
         "pass": f"{summary.candidate} passes every gate.",
         "fail": f"{summary.candidate} fails {like} of {total}.",
-        "inconclusive": f"{none} failed, but {like} of {total} could not be decided.",
+        "inconclusive": f"none failed, but {like} of {total} could not be decided.",
     }[summary.decision]
     return " ".join([text, *reservations(summary)])
 
@@ -181,10 +180,19 @@ def _outlook(gate: GateOutlook) -> Line:
     if gate.can_pass == "yes":
         return Line("yes", "good")
     if gate.can_pass == "never":
-        needs = f"it takes at least {gate.needs:,} items" if gate.needs else "no size would do"
-        return Line(f"never: too small, {needs}" if gate.needs else f"never: {needs}", "bad")
+        return Line(f"never: {_why_never(gate)}", "bad")
     needs = f"; a tie takes at least {gate.needs:,} items" if gate.needs else ""
     return Line(f"only if the candidate is better{needs}", "unsure")
+
+
+def _why_never(gate: GateOutlook) -> str:
+    if gate.needs is None:
+        return "no size would do"
+    if gate.needs > gate.items:
+        return f"too small, it takes at least {gate.needs:,} items"
+    if gate.not_stored:
+        return f"the stored baseline lacks {count(gate.not_stored, 'item')}"
+    return "too small, once its clusters or groups are allowed for"
 
 
 def started(summary: Started) -> list[Block]:
