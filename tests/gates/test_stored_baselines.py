@@ -232,8 +232,22 @@ def test_a_log_in_another_format_keeps_its_scores():
 def test_replies_that_the_grader_misreads_are_not_held_to_a_corrected_answer_key():
     results = as_log()
     write_suite(sums() | {3: ("3 + 1", 104)})
-    found = gate(adder([7]), results)
-    assert (found.exit_status, found.gates[0].open_items) == (3, ["q3"])
+    for _ in range(2):
+        found = gate(adder([7]), results)
+        assert (found.exit_status, found.gates[0].open_items) == (3, ["q3"])
+
+
+def test_a_picked_score_does_not_stand_in_for_the_main_one():
+    graders = ["number", "exact"]
+    store({"shipped": adder(spell="It is {}.".format)}, grader=graders)
+    found = gate(adder((3, 5, 7)), suite={"grader": graders}, stored={"scorer": "exact"})
+    assert found.gates[0].failed_items == ["q5"]
+
+
+def test_stored_results_are_not_silently_left_unused():
+    measured = plan() | {"suites": {"sums": {"results": as_bare_scores()}}}
+    with pytest.raises(InputError, match="serve a suite that is run"):
+        adjudge.gate(measured, out="out")
 
 
 def test_rows_inserted_above_others_do_not_shift_their_results():

@@ -1,6 +1,6 @@
 """Takes a plan from its file to a decision."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,13 +15,15 @@ from adjudge.core.notices import Notice, distinct
 from adjudge.core.results import Results
 from adjudge.evaluation.options import RunOptions, checked
 from adjudge.gates.changes import changes_of, trade_off
+from adjudge.gates.doubtful_replies import reading_doubt
 from adjudge.gates.evidence import Evidence, SuiteEvidence
+from adjudge.gates.measurability import check_measurable
 from adjudge.gates.measured_suite import load_measured
 from adjudge.gates.plan import Gate, Plan, SuiteToRun
 from adjudge.gates.plan_file import located
 from adjudge.gates.planned_suite import PlannedSuite, plan_suite
 from adjudge.gates.roles import with_roles
-from adjudge.gates.rules import decide, overall, reading_doubt, undecided
+from adjudge.gates.rules import decide, overall, undecided
 from adjudge.gates.running import run_suite
 from adjudge.gates.summary import Declaration, GateResult, GateSummary, SuiteResult
 from adjudge.gates.validation import checked_evidence, hidden_by
@@ -66,7 +68,7 @@ class GateRun:
             self.grounds[gate.name], notices = checked_evidence(gate, suites, whole=True)
             self.notices += notices
             for name in filter(self.to_run.__contains__, gate.covers):
-                self.to_run[name].check_measurable(gate)
+                check_measurable(self.to_run[name], gate)
 
     def _shape_of(self, suite: str, gate: Gate) -> Evidence:
         if planned := self.to_run.get(suite):
@@ -155,11 +157,7 @@ def prepare_gates(
     with located(path):
         plan = with_roles(plan, home, baseline, candidate)
     given = checked({**given, "require_current": True})
-    for name in given["fresh"] or ():
-        if name == plan.baseline and plan.stored_baseline():
-            raise InputError(f"{option_name('fresh')}: {name!r} has stored results, and no model")
-        if name not in (known := [*plan.contestants(), *plan.judges()]):
-            raise InputError(f"{option_name('fresh')}: {unknown('system', name, known)}")
+    _check_fresh(plan, given["fresh"] or ())
     gate_run = GateRun(plan, path, given["until_decided"])
     for name, suite in plan.suites.items():
         if isinstance(suite, SuiteToRun):
@@ -180,6 +178,14 @@ def prepare_gates(
         text = f"{some(in_full)} will not stop early, since an average needs every item"
         gate_run.notices.append(Notice("run-in-full", text))
     return gate_run
+
+
+def _check_fresh(plan: Plan, names: Iterable[str]) -> None:
+    for name in names:
+        if name == plan.baseline and plan.stored_baseline():
+            raise InputError(f"{option_name('fresh')}: {name!r} has stored results, and no model")
+        if name not in (known := [*plan.contestants(), *plan.judges()]):
+            raise InputError(f"{option_name('fresh')}: {unknown('system', name, known)}")
 
 
 def changed_plan(declaration: Declaration) -> list[Notice]:

@@ -77,8 +77,10 @@ def outlook(gate: Gate, evidence: Evidence, stops_early: bool = False) -> GateOu
         return {item: ItemInfo(target=target) for item, target in zip(items, cycle(mix))}
 
     def passes(items: list[str], baseline_right: float, known: bool = True) -> bool:
-        like = replace(system, items=alike(items), largest_cluster=1, average=None)
-        like, lacking = (system, shape.not_stored) if known else (like, {})
+        like = system
+        if not known:
+            like = replace(system, items=alike(items), largest_cluster=1, average=None)
+        lacking = shape.not_stored if known else ()
         before = _imagined(like, items, trials, baseline_right, stops_early, lacking)
         after = _imagined(like, items, trials, 1.0, stops_early, ())
         tried = Evidence(before, after, Pairing(items, items), unpaired=shape.unpaired)

@@ -13,7 +13,7 @@ from adjudge.files.paths import path_from
 from adjudge.gates.evidence import SuiteEvidence, line_up, set_apart
 from adjudge.gates.judge_trust import standing_of
 from adjudge.gates.origins import Origin
-from adjudge.gates.plan import Plan, SuiteMeasured
+from adjudge.gates.plan import Plan, SuiteMeasured, reading_options
 from adjudge.gates.roles import filled
 
 
@@ -22,15 +22,8 @@ def load_measured(plan: Plan, heading: str, home: Path) -> tuple[Plan, SuiteEvid
     suite = plan.suites[heading]
     assert isinstance(suite, SuiteMeasured)
     given = [suite.results] if isinstance(suite.results, str) else suite.results
-    origin = Origin(
-        paths=[str(path_from(home, path).resolve()) for path in given],
-        columns=suite.columns,
-        scorer=suite.scorer,
-        scale=suite.scale,
-        pass_mark=suite.pass_mark,
-        rows_per_item=suite.rows_per_item,
-        encoding=suite.encoding,
-    )
+    paths = [str(path_from(home, path).resolve()) for path in given]
+    origin = Origin(paths=paths, **reading_options(suite))
     results = origin.read(home)
     listed = [system.name for system in results.systems]
     if several_suites(results) and (suite.candidate or plan.candidate) not in listed:

@@ -9,6 +9,7 @@ from adjudge.core.errors import InputError, some
 from adjudge.core.notices import Notice
 from adjudge.core.results import Results, SystemResults, under_base_names
 from adjudge.core.suite_parts import join_suites
+from adjudge.gates.plan import reading_options
 from adjudge.importers.runs import Selection, read_run
 from adjudge.loading import load_results
 
@@ -42,15 +43,7 @@ class Origin(Struct, frozen=True, kw_only=True, omit_defaults=True):
                 stored = read_run(folder / self.baseline).systems[0]
                 results.systems.insert(0, beside(stored, results.systems[0]))
             return load_results(results, pass_mark=self.pass_mark)
-        results = load_results(
-            *paths,
-            columns=self.columns,
-            scorer=self.scorer,
-            scale=self.scale,
-            pass_mark=self.pass_mark,
-            rows_per_item=self.rows_per_item,
-            encoding=self.encoding,
-        )
+        results = load_results(*paths, **reading_options(self))
         if self.suite:
             results = _on_suite(results, self.suite)
         kept = [results.system(name) for name in self.systems] or results.systems

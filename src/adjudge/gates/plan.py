@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from adjudge.core.models import Model
 from adjudge.evaluation.options import options_of
+from adjudge.importers.options import ReadOptions
 
 Rule = Literal[
     "at_least",
@@ -221,6 +222,13 @@ class Plan(Struct, frozen=True, omit_defaults=True):
         """The systems that judge or read, and so are not under test."""
         to_run = [suite for suite in self.suites.values() if isinstance(suite, SuiteToRun)]
         return {name for suite in to_run for name in (*suite.judges, suite.reader) if name}
+
+
+def reading_options(holder: object) -> dict[str, Any]:
+    """Those of its keys that say how results are to be read."""
+    return {
+        key: getattr(holder, key) for key in ReadOptions.__annotations__ if hasattr(holder, key)
+    }
 
 
 def _function_name(function: object) -> str:

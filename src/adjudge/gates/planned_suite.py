@@ -1,21 +1,17 @@
-"""A suite of the plan that is to be run: prepares it, and tries its gates beforehand."""
+"""A suite of the plan that is to be run: loaded and checked, with nothing spent."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from adjudge.analysis.early_stopping import EarlyStop
-from adjudge.analysis.metric_names import parse_metric
-from adjudge.analysis.metrics import measure
-from adjudge.analysis.slicing import UNTAGGED
 from adjudge.core.concurrency import wait_for
-from adjudge.core.errors import InputError, some, unknown
+from adjudge.core.errors import InputError, unknown
 from adjudge.core.items import Item
 from adjudge.core.models import Model
 from adjudge.core.notices import Notice
 from adjudge.core.outcomes import Outcome, Outcomes
 from adjudge.core.results import ItemInfo, Scale, SystemResults, as_class
-from adjudge.evaluation.filters import items_where, wanted_tags
 from adjudge.evaluation.graders import asks_a_judge, wanted_graders
 from adjudge.evaluation.judges import Judges, prepare_judges
 from adjudge.evaluation.options import RunOptions, checked, from_written
@@ -31,7 +27,7 @@ from adjudge.gates.baselines.finding import NotStored, find_stored
 from adjudge.gates.baselines.loading import StoredBaseline, load_baseline
 from adjudge.gates.evidence import Evidence, evidence_of
 from adjudge.gates.layout import ANSWERS, BASELINE, run_name
-from adjudge.gates.plan import COUNTS, NEED_A_BASELINE, Gate, Plan, SuiteToRun
+from adjudge.gates.plan import NEED_A_BASELINE, Plan, SuiteToRun
 from adjudge.gates.plan_file import located
 from adjudge.graders.grader import Grader
 from adjudge.judging.rubrics import Rubric
@@ -42,7 +38,7 @@ from adjudge.suites.suite import Suite
 
 @dataclass(frozen=True)
 class PlannedSuite:
-    """Loaded and checked, with nothing spent."""
+    """`notices` are about its stored `baseline`, or say why it has none."""
 
     name: str
     spec: SuiteToRun
@@ -86,7 +82,7 @@ class PlannedSuite:
 
     def blank_systems(self) -> list[SystemResults]:
         """Each system's results before anything is asked."""
-        infos = _infos(self.items)
+        infos = infos_of(self.items)
         mark, scale = self.spec.pass_mark, self.rubric.scale if self.rubric else None
         return [
             SystemResults(
@@ -109,40 +105,6 @@ class PlannedSuite:
             system.outcomes = Outcomes.of(dict.fromkeys(system.items, trials))
         gaps = self.baseline.gaps([item.id for item in self.items]) if self.baseline else {}
         return replace(evidence_of(systems), not_stored=gaps)
-
-    def check_measurable(self, gate: Gate) -> None:
-        if (metric := parse_metric(gate.metric)).k > self.trials:
-            raise InputError(
-                f"{metric.name} needs trials = {metric.k} or more under [suites.{self.name}]"
-            )
-        if metric.kind == "classes":
-            # Raises if the items have no classes, or not this one.
-            measure(self.mock_evidence().candidate, metric).estimate()
-        counts_passes = gate.rule in COUNTS or metric.kind in ("passes", "vote")
-        if self.judges and counts_passes and self.spec.pass_mark is None:
-            raise InputError(f"to count a judge's passes, give [suites.{self.name}] a pass_mark")
-        axes = list(self.rubric.axes) if self.rubric else self.evaluation.grader.axes
-        main = self.evaluation.grader.scorers[0].name
-        if gate.axis and axes is not None and gate.axis not in (main, *axes):
-            raise unknown("rubric axis" if self.judges else "score", gate.axis, [main, *axes])
-        if gate.average and not gate.suites:
-            self._check_sample(gate, gate.average)
-        if self.baseline and gate.rule in NEED_A_BASELINE:
-            _check_baseline(self.baseline, gate, self.trials, main)
-
-    def _check_sample(self, gate: Gate, tag: str) -> None:
-        """An average over the subjects that happen to be drawn is not the one asked for."""
-        evaluation = self.evaluation
-        eligible = items_where(evaluation.suite.items, wanted_tags(evaluation.options["where"]))
-        infos, drawn = _infos(eligible), {item.id for item in self.items}
-        every = evidence_of([SystemResults("", items=infos, pending=dict.fromkeys(infos, 1))])
-        groups = every.sliced(gate.slice).slices(tag)
-        groups.pop(UNTAGGED, None)
-        if lost := [name for name, group in groups.items() if drawn.isdisjoint(group.candidate)]:
-            raise InputError(
-                f"the sample has no item whose {tag} is {some(lost)}, so it has no average; raise "
-                f"the limit under [suites.{self.name}]"
-            )
 
     def skipped(self) -> EarlyStop:
         """What not running it at all saves."""
@@ -194,7 +156,7 @@ def plan_suite(
     return planned
 
 
-def _infos(items: Iterable[Item]) -> dict[str, ItemInfo]:
+def infos_of(items: Iterable[Item]) -> dict[str, ItemInfo]:
     return {i.id: ItemInfo(i.cluster, i.tags, target=as_class(i.target)) for i in items}
 
 
@@ -217,17 +179,6 @@ def _with_baseline(planned: PlannedSuite, plan: Plan, home: Path, out: Path) -> 
             notice = Notice("baseline-lacks-suite", f"it runs with no baseline: {lack}")
             return replace(planned, notices=[notice])
     return replace(planned, baseline=baseline, notices=baseline.notices)
-
-
-def _check_baseline(baseline: StoredBaseline, gate: Gate, trials: int, main: str) -> None:
-    metric, has = parse_metric(gate.metric), f"the stored results of {baseline.name!r} have"
-    # With fewer trials, Bayes@N would pull the baseline further to the middle.
-    if baseline.trials < (needed := trials if metric.kind == "bayes" else metric.k):
-        raise InputError(
-            f"{metric.name} needs {needed} trials an item, and {has} {baseline.trials}"
-        )
-    if not baseline.has_replies and gate.axis not in (None, main, *baseline.axes):
-        raise InputError(f"{has} no score {gate.axis!r}, and no replies to grade for it")
 
 
 def _system(plan: Plan, key: str, name: str) -> Model:

@@ -35,6 +35,11 @@ def with_roles(
         raise InputError("has a suite to run, and no [systems.NAME] to run it on")
     plan = structs.replace(plan, baseline=first, candidate=second, systems=systems)
     if not runs:
+        for name in systems.keys() - plan.models().keys():
+            raise InputError(
+                f"[systems.{name}]: stored results serve a suite that is run, and there is none; "
+                "list them beside the candidate's, in `results` under [suites.NAME]"
+            )
         return plan
     if second is not None and second not in systems:
         raise InputError(f"candidate: {unknown('system', second, systems)}")

@@ -7,7 +7,6 @@ only if it would with every one gone its way.
 import math
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import replace
 
 import numpy as np
 
@@ -15,21 +14,15 @@ from adjudge.analysis.contrasts import Contrast
 from adjudge.analysis.metric_names import Metric, parse_metric
 from adjudge.analysis.metrics import Assumption, measure, unscored_on
 from adjudge.analysis.paired_tests import NothingShared
-from adjudge.analysis.reply_quality import (
-    UNANSWERED,
-    doubtful_as_unscored,
-    doubtful_on,
-)
 from adjudge.core import numbers
 from adjudge.core.errors import some
 from adjudge.core.estimates import Estimate
-from adjudge.core.notices import Notice
 from adjudge.core.outcomes import Outcome
 from adjudge.core.results import Scale, SystemResults
 from adjudge.core.text import count
 from adjudge.gates.evidence import Evidence
 from adjudge.gates.judge_trust import corrected_estimate, weigh_judge
-from adjudge.gates.plan import COUNTS, LIMITS, MARGINS, NEED_A_BASELINE, Gate
+from adjudge.gates.plan import LIMITS, MARGINS, NEED_A_BASELINE, Gate
 from adjudge.gates.summary import Decision, GateResult
 
 # So that a value exactly on its bound is not put on either side by rounding.
@@ -275,41 +268,3 @@ def _by_ceiling(result: GateResult, best: float, worst: float, undrawn: int) -> 
         result.decision = "fail"
     elif undrawn:
         result.obstacles.append("it needs every item, and part of the suite went unasked")
-
-
-def reading_doubt(gate: Gate, evidence: Evidence, result: GateResult) -> Notice | None:
-    """Says so if the decision rests on replies that had no readable answer, or a guessed one."""
-    if result.decision == "inconclusive" or result.axis or evidence.judged or gate.rule in LIMITS:
-        return None
-    part = evidence.sliced(gate.slice)
-    doubtful = doubtful_on(part.candidate, part.items)
-    baseline = evidence.baseline
-    if baseline and gate.rule in NEED_A_BASELINE:
-        doubtful += doubtful_on(baseline, part.pairing.baseline)
-        baseline = doubtful_as_unscored(baseline)
-    if not doubtful:
-        return None
-    opened = replace(
-        evidence, baseline=baseline, candidate=doubtful_as_unscored(evidence.candidate)
-    )
-    if (again := decide(gate, opened)).decision == result.decision:
-        return None
-    result.doubtful = doubtful
-    replies = count(doubtful, "unanswered or guessed reply", "unanswered or guessed replies")
-    text = f"{gate.name}: {replies} could overturn its {result.decision}"
-    if result.value is not None and again.value is not None:
-        text += (
-            f"; without them it would be {_shown(again, again.value)}, not "
-            f"{_shown(result, result.value)}"
-        )
-    return Notice(UNANSWERED, text)
-
-
-def _shown(result: GateResult, value: float) -> str:
-    if result.rule in COUNTS:
-        return f"{value:,.0f}"
-    if result.rule == "at_least":
-        return numbers.rate(value, result.scale)
-    if result.relative:
-        return f"{numbers.change(value)}%"
-    return numbers.change(value, result.scale) + ("" if result.scale else " points")

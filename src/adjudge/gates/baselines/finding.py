@@ -8,7 +8,7 @@ from adjudge.core.results import Results, SystemResults
 from adjudge.core.suite_parts import split_suites
 from adjudge.files.paths import path_from
 from adjudge.gates.layout import ANSWERS, candidate_in, run_name
-from adjudge.gates.plan import StoredSystem
+from adjudge.gates.plan import StoredSystem, reading_options
 from adjudge.importers.runs import is_gate_folder, is_run
 from adjudge.loading import load_results
 
@@ -28,14 +28,7 @@ def find_stored(
             usual += filter(None, [candidate_in(path)])
             path = _run_in_gate(path, heading)
         paths.append(path)
-    results = load_results(
-        *paths,
-        columns=spec.columns,
-        scorer=spec.scorer,
-        scale=spec.scale,
-        rows_per_item=spec.rows_per_item,
-        encoding=spec.encoding,
-    )
+    results = load_results(*paths, **reading_options(spec))
     # An exported run of several suites has each system's name with the suite after it.
     named: dict[str, list[SystemResults]] = {}
     for part in (part for system in results.systems for part in split_suites(system)):

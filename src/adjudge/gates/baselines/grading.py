@@ -21,7 +21,6 @@ from adjudge.gates.summary import BaselineUse
 from adjudge.importers.runs import is_run, read_run
 from adjudge.runner.grading import grader_id
 from adjudge.runner.resuming import record_method
-from adjudge.store.reader import reading
 from adjudge.store.schema import DATABASE
 from adjudge.store.writer import RunWriter, writing
 
@@ -65,8 +64,11 @@ def _copy(baseline: StoredBaseline, evaluation: Evaluation, folder: Path) -> Non
     grader, items = evaluation.grader, evaluation.items
     content = digest(baseline.made, baseline.trials, items, grader_id(grader))
     if is_run(folder):
-        with reading(folder) as earlier:
+        with writing(folder) as earlier:
             if earlier.meta(_COPY_OF) == content:
+                if baseline.has_replies and not baseline.whole:
+                    earlier.drop_grades()  # Some may be stored ones, put back below.
+                    earlier.commit()
                 return
     for path in folder.glob(f"{DATABASE}*"):
         path.unlink()

@@ -148,9 +148,10 @@ def _other_grader(system: SystemResults, evaluation: Evaluation) -> str | None:
 
 def _has_same_grader(found: Results, evaluation: Evaluation) -> bool:
     """The user's own code may have changed under the same name, so it always grades again."""
-    sources = Sources(evaluation.grader.code())
+    (system,), sources = found.systems, Sources(evaluation.grader.code())
     return (
-        _other_grader(found.systems[0], evaluation) is None
+        _other_grader(system, evaluation) is None
+        and system.scorer not in system.outcomes.axes  # Else another score was made the main one.
         and not (sources.entry or sources.typed_code)
         and not any(notice.code == MISSING_SCORES for notice in found.notices)
     )
