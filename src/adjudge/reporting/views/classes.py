@@ -61,7 +61,9 @@ def confusions(rows: Sequence[ClassRow]) -> list[Block]:
         if number and chosen != true
     ]
     cells.sort(key=lambda cell: -cell[0])
-    listed = [[one_line(a, 200), one_line(b, 200), f"{n:,}"] for n, a, b in cells[:_MOST_CONFUSIONS]]
+    listed = [
+        [one_line(a, 200), one_line(b, 200), f"{n:,}"] for n, a, b in cells[:_MOST_CONFUSIONS]
+    ]
     table = Grid(["target", "predicted", "attempts"], listed, "llr")
     return [Line("The commonest confusions:"), table] if listed else []
 
