@@ -238,6 +238,10 @@ def test_suites_are_never_compared_with_each_other():
     made = adjudge.report(saved(pair(), "a.jsonl"), saved(other, "b.jsonl"), to="r.html")
     assert made.headline == "On 2 suites: 1 better, 1 inconclusive."
     assert made.items == 120 and "shows them apart" in made.warnings[0]
+    apart = saved(pair()[::2], "a.jsonl"), saved(other[1::2], "b.jsonl")
+    assert (
+        adjudge.report(*apart, to="r.html").headline == "Results of 2 systems that share no items."
+    )
 
 
 def test_positions_and_gaps_are_found_from_the_tags():

@@ -30,8 +30,7 @@ def gap_figure(summary: Contamination) -> Figure:
         ForestRow.of(
             system.name,
             gap,
-            "suspect: " * system.suspect
-            + change_and_interval(gap, system.scale).replace(" points", ""),
+            "suspect: " * system.suspect + change_and_interval(gap, system.scale, unit=False),
             "bad" if system.suspect else "plain",
         )
         for system, gap in gaps

@@ -91,7 +91,7 @@ def slice_differences(summary: Compared) -> Iterator[Figure]:
 
 
 def difference_row(label: str, lead: Estimate, verdict: Verdict, scale: Scale | None) -> ForestRow:
-    numbers = change_and_interval(lead, scale).replace(" points", "")
+    numbers = change_and_interval(lead, scale, unit=False)
     text = numbers if verdict == "inconclusive" else f"{verdict}: {numbers}"
     return ForestRow.of(label, lead, text, TONES[verdict])
 

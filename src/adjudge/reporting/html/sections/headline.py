@@ -181,6 +181,9 @@ def _contenders(ranking: list[Ranked]) -> list[Block]:
 
 
 def _across_suites(findings: Sequence[Findings]) -> Line:
+    names = [system.name for found in findings for system in found.systems]
+    if len(names) == len(set(names)) == len(findings):
+        return Line(f"Results of {count(len(names), 'system')} that share no items.")
     leads = []
     for found in findings:
         lead = found.compared.comparison if found.compared else None
