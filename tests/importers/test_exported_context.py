@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import adjudge
+from adjudge.loading import load_results
 
 
 @pytest.mark.parametrize("name", ["all.csv", "all.jsonl"])
@@ -23,3 +24,16 @@ def test_exported_context_is_context_and_no_tag(name):
 def test_a_column_of_plain_words_called_context_stays_a_tag():
     (item,) = adjudge.show([{"item": "q", "score": 0, "context": "long"}]).items
     assert item.tags == {"context": "long"}
+
+
+@pytest.mark.parametrize("name", ["all.csv", "all.jsonl"])
+def test_an_export_says_which_grader_gave_its_scores(name):
+    adjudge.export(adjudge.run([{"input": "Q", "target": "2"}], str.lower, out="run"), to=name)
+    [ran], [read] = (load_results(source).systems for source in ("run", name))
+    assert read.settings == {"grader": "number", "grader_version": ran.settings["grader_version"]}
+    assert read.items["0"].tags == {}
+
+
+def test_a_users_own_column_of_who_graded_stays_a_tag():
+    [system] = load_results([{"item": "q", "score": 0, "Graded by": "Ann"}]).systems
+    assert (system.items["q"].tags, system.settings) == ({"Graded by": "Ann"}, {})

@@ -79,8 +79,9 @@ def wanted_graders(suite: Suite, options: RunOptions) -> list[tuple[str | None, 
     chosen = options["grader"] or suite.grader
     if chosen is None:
         raise InputError(
-            f"{suite.name}: no grader is evident, as when there is no 'target' column; name one "
-            f"with {option('grader')}, or `none` to collect answers for a judge"
+            f"{suite.name}: no grader is evident, as when a table has no 'target' column or a "
+            f"Suite has no `grader`; name one with {option('grader')}, or `none` to collect "
+            "answers for a judge"
         )
     if isinstance(chosen, Mapping):
         return list(chosen.items())

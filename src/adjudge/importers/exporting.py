@@ -18,7 +18,7 @@ from adjudge.files.cells import as_text
 from adjudge.files.table_reader import folded
 from adjudge.importers.failures import as_turn
 from adjudge.importers.tables import columns as usual
-from adjudge.importers.tables.layout import FIELDS, TRIAL_COUNTS
+from adjudge.importers.tables.layout import FIELDS, GRADER_COLUMNS, TRIAL_COUNTS
 
 _ALWAYS = ("system", "item", "trial", "score", "status")
 _TEXTS = ("input", "target", "response", "note")
@@ -145,6 +145,7 @@ def _about_system(system: SystemResults) -> dict[str, Any]:
         "judge_names": judge and as_text(judge.judges),
         "judge_standing": judge and judge.standing,
         "axis_judges": _as_json(system.axis_judges) if system.axis_judges else None,
+        **{column: system.settings.get(name) for name, column in GRADER_COLUMNS.items()},
         "main_score_name": system.scorer if is_named else None,
     }
 

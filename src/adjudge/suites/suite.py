@@ -71,7 +71,7 @@ class Suite:
     Args:
         name: What results call it.
         items: Its questions, each with an id of its own.
-        grader: A grader's name, a function or a `Grader`. By default it follows from the targets.
+        grader: A grader's name, a function or a `Grader`. Without one, the run must name it.
         template: The user's message, in which `{input}`, `{choices}` and any tag are filled in.
         system_prompt: Sent first.
         version: Change it when the suite changes in a way that adjudge cannot see.

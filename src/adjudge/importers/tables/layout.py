@@ -24,6 +24,8 @@ from adjudge.importers.tables.predictions import prediction_columns
 
 T = TypeVar("T")
 
+# The settings that say which grader gave the scores, with the column of each.
+GRADER_COLUMNS = {"grader": "graded_by", "grader_version": "grader_version"}
 FIELDS: dict[str, tuple[str, ...]] = {
     "system": usual.SYSTEM,
     "item": usual.ITEM,
@@ -47,7 +49,7 @@ FIELDS: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("content_hash", "question_hash", "score_scale", "pass_mark"), ()),
     **dict.fromkeys(("not_attempted", "stopping_position", "largest_cluster", "race_record"), ()),
     **dict.fromkeys(("judged_as", "judge_names", "judge_standing", "axis_judges"), ()),
-    **dict.fromkeys(("main_score_name", "earlier_turns"), ()),
+    **dict.fromkeys(("main_score_name", "earlier_turns", *GRADER_COLUMNS.values()), ()),
 }
 _ROW_NUMBER = "#"
 _HEAD = 1000
@@ -131,6 +133,8 @@ def find_layout(
     taken.update(layout.reported)
     plain = [name for name in others if name not in taken and _holds_labels(head, name)]
     layout.tags = {name.removeprefix(usual.TAG_PREFIX): name for name in plain}
+    if layout.has("graded_by") and not layout.has("grader_version"):  # The user's own column.
+        layout.tags[table.origins["graded_by"]] = "graded_by"
     # Systems may be given different prompts for one item, so a prompt does not identify it.
     if layout.item != "input" and folded(table.origins.get("input")) == "prompt":
         layout.tags["prompt"] = "input"
@@ -183,6 +187,12 @@ def declared_judge(row: Row) -> JudgeStanding | None:
 def declared_axis_judges(row: Row) -> dict[str, JudgeStanding]:
     """The judges that gave named scores."""
     return _from_json(row, "axis_judges", dict[str, JudgeStanding]) or {}
+
+
+def declared_grader(row: Row) -> dict[str, Any]:
+    """The settings that `export` wrote, or none unless the row has both."""
+    settings = {name: row.label(column) for name, column in GRADER_COLUMNS.items()}
+    return settings if all(settings.values()) else {}
 
 
 def declared_race(row: Row) -> RaceOutcome | None:

@@ -28,6 +28,7 @@ from adjudge.importers.tables.columns import is_worded, trial_in
 from adjudge.importers.tables.layout import (
     Layout,
     declared_axis_judges,
+    declared_grader,
     declared_judge,
     declared_race,
     declared_scale,
@@ -140,6 +141,7 @@ class _Builder:
             largest_cluster=int(row.number("largest_cluster") or 1),
             scale=None if scale == UNIT else scale,
             scorer=PREDICTION if self.layout.is_predictions else row.label("main_score_name"),
+            settings=declared_grader(row),
             judge=declared_judge(row),
             axis_judges=declared_axis_judges(row),
         )
