@@ -38,7 +38,9 @@ def everything(folder):
 def test_reading_and_copying_leave_the_folder_as_it_was():
     for command in (["score"], ["show"], ["report", "--to", "r.html"], ["export", "--to", "e.csv"]):
         assert cli(command[0], "run", *command[1:]).status in (0, 4)
-    assert everything(adjudge.grade("sums.csv", "run", out="copy")) == everything("run")
+    copied = everything(adjudge.grade("sums.csv", "run", out="copy"))
+    regraded = {"grader_version": copied[0]["grader_version"]}  # By today's grader.
+    assert copied == [row | regraded for row in everything("run")]
     assert [path.name for path in Path("run").iterdir()] == ["run.db"]
     assert Path("run/run.db").read_bytes() == (STORED / "run/run.db").read_bytes()
 
