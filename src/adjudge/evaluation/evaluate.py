@@ -145,6 +145,8 @@ def read_back(
         board = score_results(results)
         summary.systems = board.systems
         summary.notify(*([] if any(s.open_ended for s in results.systems) else board.notices))
+    if "temperature" in (evaluation.options["vary"] or ()):  # That difference is the point.
+        summary.set_notices(one for one in summary.notices if one.code != "unequal-settings")
     return Evaluated(results, summary, done.halt)
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from msgspec import Struct
 
 from adjudge.analysis.metrics import measure
+from adjudge.analysis.races import as_raced
 from adjudge.core.errors import InputError
 from adjudge.core.estimates import Estimate
 from adjudge.core.judge_standing import JudgeStanding
@@ -26,6 +27,7 @@ from adjudge.loading import read_any_run
 from adjudge.store.overview import OverviewReader
 from adjudge.store.reader import reading
 from adjudge.store.schema import DATABASE, JUDGING
+from adjudge.store.stopping import STOPPING
 
 _NEVER_RUNS = ("node_modules", "__pycache__", "site-packages")
 
@@ -130,7 +132,7 @@ def _suites_of(folder: Path, gate: Decision | None) -> list[ListedRun]:
 
 def _scores_alone(run: OverviewReader) -> list[SystemResults] | None:
     """A finished run with no judge and no early stop needs nothing else read, which is quicker."""
-    if any(map(run.meta, (JUDGING, JUDGED_SCORES, "stopping"))):
+    if any(map(run.meta, (JUDGING, JUDGED_SCORES, STOPPING))):
         return None
     items = {item: ItemInfo(cluster) for item, cluster in run.clusters().items()}
     systems = []
@@ -146,6 +148,7 @@ def _scores_alone(run: OverviewReader) -> list[SystemResults] | None:
 
 
 def _listed(system: SystemResults) -> ListedSystem:
+    system = as_raced(system)
     mean = {"mean": measure(system).estimate()} if system.is_scored() else {}
     items = len(system.outcomes) or len(system.open_ended)
     return ListedSystem(
