@@ -406,3 +406,11 @@ def test_names_that_no_shortening_can_tell_apart_are_numbered():
     labels = [shortener.fitted(name, 60) for name in names]
     assert len(set(labels)) == 4 and all(width_of(label) <= 60 for label in labels)
     assert [shortener.fitted(name, 60) for name in names] == labels
+
+
+def test_totals_alone_list_no_items():
+    totals = {"results": {"sums": {"acc,none": 0.25}}, "n-samples": {"sums": {"effective": 40}}}
+    Path("totals.json").write_text(json.dumps(totals | {"config": {"model": "m"}, "versions": {}}))
+    made = adjudge.report("totals.json", to="r.html")
+    assert "25.0% [" in made.headline and made.items == 0
+    assert "items" not in Page("r.html").sections and adjudge.show("totals.json").items == []

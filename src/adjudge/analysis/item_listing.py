@@ -88,6 +88,8 @@ class ItemRow(Struct, frozen=True, gc=False):
 
 def entries(systems: list[SystemResults], unpaired: bool = False) -> list[ItemRow]:
     """Every item, those most worth reading first. Of two systems, the first is the baseline."""
+    if all(system.totals_only for system in systems):
+        return []
     rows = _apart(*systems) if unpaired else _aligned(systems)
     found = [ItemRow(_kind(systems, ids), ids) for ids in rows]
     return sorted(found, key=lambda entry: KINDS.index(entry.kind))

@@ -119,6 +119,7 @@ class SystemResults:
     # By item id: how often it raised an exception there before it was asked again.
     earlier_failures: dict[str, int] = field(default_factory=dict)
     axis_judges: dict[str, JudgeStanding] = field(default_factory=dict)  # Of named scores.
+    totals_only: bool = False  # Only a total is known, so its items stand for no real ones.
     race: RaceOutcome | None = None  # The race that it ran in.
     joined: Joined | None = None  # Set by `join_suites`.
     average: Average | None = None  # Set by `averaged`.

@@ -115,6 +115,7 @@ def _system(log: Log, scoring: Scoring, scorer: str) -> SystemResults:
         pending=log.pending,
         not_attempted=log.not_attempted,
         scale=None if scale == UNIT else scale,
+        totals_only=log.totals,
     )
     seen = set()
     by_item: dict[str, list[Outcome]] = {}

@@ -2,17 +2,13 @@
 
 from collections.abc import Iterator
 
-from msgspec import structs
-
 from adjudge.analysis.score_table import score_table
 from adjudge.core.errors import InputError
-from adjudge.core.estimates import Estimate
-from adjudge.core.results import Results, Scale
+from adjudge.core.results import Results
 from adjudge.reporting.blocks import Line
 from adjudge.reporting.html.contents import Contents
 from adjudge.reporting.html.parts import Part, own_notices
 from adjudge.reporting.views.score_table import grid_of, notes_on
-from adjudge.reporting.views.wording import interval, rate
 
 # The page already has the notices on each suite's scores.
 _OWN_NOTICES = ("no-average", "missing-groups", "mixed-scales", "guessed-suites")
@@ -31,14 +27,6 @@ def suites(contents: Contents) -> Iterator[Part]:
         return
     if len(table.suites) > 1:
         table.transposed = len(table.columns) > len(table.systems)
-        grid = grid_of(table, figure=_wrapping)
-        # Cells to the left may wrap, which puts an interval under its score on a phone.
-        yield structs.replace(grid, align="l" * len(grid.header))
+        yield grid_of(table)
         yield from notes_on(table, "Bold")
         yield from own_notices((one for one in table.notices if one.code in _OWN_NOTICES), ())
-
-
-def _wrapping(score: Estimate, scale: Scale | None) -> str:
-    return f"{rate(score.value, scale)} " + interval(score, scale).replace(
-        " ", "\N{NO-BREAK SPACE}"
-    )
