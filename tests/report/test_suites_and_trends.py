@@ -25,7 +25,7 @@ def section(anchor, *sources):
 
 
 def scores_in(html):
-    return re.findall(r"<td[^>]*>([\d.]+)% \[", html)
+    return re.findall(r"<td[^>]*>([\d.]+)% <span>\[", html)
 
 
 def test_several_suites_get_a_table_with_the_best_in_bold(visit):

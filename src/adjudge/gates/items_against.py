@@ -1,7 +1,10 @@
 """Which items count against each gate that did not pass."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
+
+import numpy as np
 
 from adjudge.analysis.metric_names import parse_metric
 from adjudge.analysis.metrics import Assumption, measure
@@ -14,17 +17,21 @@ from adjudge.stats.significance import TINY
 from adjudge.stats.trials import Floats
 
 
-def items_against(summary: GateSummary, results: Mapping[str, Results]) -> dict[str, list[str]]:
-    """The candidate's ids, by the gate's name. A suite's results end with the candidate's."""
+def items_against(
+    summary: GateSummary, results: Mapping[str, Results]
+) -> dict[tuple[str, str], list[str]]:
+    """The gates' names, by suite and the candidate's id. Its results come last in each suite."""
     unpaired = {suite.name for suite in summary.suites if suite.unpaired}
-    against = {}
+    names = defaultdict(list)
     for gate in summary.gates:
-        if gate.decision == "pass" or gate.value is None or gate.suite not in results:
+        if gate.decision == "pass" or gate.value is None:
             continue
-        systems = results[gate.suite].systems
-        whole = set_apart(*systems) if gate.suite in unpaired else evidence_of(systems)
-        against[gate.name] = _against(gate, whole.sliced(gate.slice))
-    return against
+        for suite in gate.suites or [gate.suite]:
+            systems = results[suite].systems
+            whole = set_apart(*systems) if suite in unpaired else evidence_of(systems)
+            for item in _against(gate, whole.sliced(gate.slice)):
+                names[suite, item].append(gate.name)
+    return dict(names)
 
 
 def _against(result: GateResult, evidence: Evidence) -> list[str]:
@@ -37,7 +44,7 @@ def _against(result: GateResult, evidence: Evidence) -> list[str]:
     ours: Assumption = "best" if result.decision == "fail" else "worst"
     theirs: Assumption = "worst" if ours == "best" else "best"
     rule: dict[str, Any] = {result.rule: result.bound}
-    gate = Gate(result.suite, metric=result.metric, axis=result.axis, **rule)
+    gate = evidence.on_own_score(Gate(result.suite, metric=result.metric, axis=result.axis, **rule))
     if result.rule in COUNTS:
         counted = failed_items if result.rule == "max_failures" else regressed_items
         return counted(gate, evidence, ours)
@@ -53,5 +60,7 @@ def _against(result: GateResult, evidence: Evidence) -> list[str]:
 
 def _scores(gate: Gate, system: SystemResults, items: list[str], assume: Assumption) -> Floats:
     """Each item's in [0, 1], or NaN. The mean stands in for a metric that single items lack."""
+    if gate.axis and gate.axis not in system.outcomes.axes:  # One suite of several may lack it.
+        return np.full(len(items), np.nan)
     metric = gate.metric if parse_metric(gate.metric).kind in ("passes", "vote") else "mean"
     return measure(system, metric, items=items, axis=gate.axis, assume=assume).scores.values

@@ -23,8 +23,8 @@ class Contents:
     """`command` makes the report again, unless its results were only in memory.
 
     `findings` has an entry for each suite, and `overall` is on their average, if one is taken.
-    `paths` has an entry for each gate that stopped early, and `against` the items that count
-    against each gate that did not pass. `rivals` are the decisions on other candidates that were
+    `paths` has an entry for each gate that stopped early, and `against` names, by suite and item,
+    the gates that the item counts against. `rivals` are the decisions on other candidates that were
     put through the same gates.
     """
 
@@ -37,7 +37,7 @@ class Contents:
     gate: GateSummary | None = None
     rivals: list[GateSummary] = field(default_factory=list)
     paths: dict[str, list[Look]] = field(default_factory=dict)
-    against: dict[str, list[str]] = field(default_factory=dict)
+    against: dict[tuple[str, str], list[str]] = field(default_factory=dict)
     notices: list[Notice] = field(default_factory=list)
 
     @property

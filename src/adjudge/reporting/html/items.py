@@ -3,7 +3,7 @@
 import json
 import zlib
 from base64 import b64encode
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import takewhile
@@ -42,7 +42,7 @@ class Browser:
 
 def pack(contents: Contents) -> Browser:
     """The array holds the suites' descriptions, and then each item with its suite and kind."""
-    findings, gates_of = contents.findings, _gates_by_item(contents)
+    findings = contents.findings
     every = [
         (_kind(found, entry), at, entry)
         for at, found in enumerate(findings)
@@ -51,7 +51,7 @@ def pack(contents: Contents) -> Browser:
 
     def gates(placed: tuple[str, int, ItemRow]) -> list[str]:
         _, at, entry = placed
-        return gates_of.get((findings[at].name, entry.ids[-1]), [])
+        return contents.against.get((findings[at].name, entry.ids[-1]), [])
 
     every.sort(key=lambda placed: (not gates(placed), ORDER.index(placed[0])))
     suites = [_described(found) for found in findings]
@@ -75,15 +75,6 @@ def pack(contents: Contents) -> Browser:
         Counter(kind for kind, _, _ in every[kept:]),
         Counter(name for placed in every[:kept] for name in gates(placed)),
     )
-
-
-def _gates_by_item(contents: Contents) -> dict[tuple[str, str], list[str]]:
-    """By suite and item, the gates that it counts against."""
-    names = defaultdict(list)
-    for gate in contents.gate.gates if contents.gate is not None else ():
-        for item in contents.against.get(gate.name, ()):
-            names[gate.suite, item].append(gate.name)
-    return names
 
 
 def _kind(found: Findings, entry: ItemRow) -> str:
