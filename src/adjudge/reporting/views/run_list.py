@@ -35,7 +35,7 @@ def run_list(found: RunList) -> list[Block]:
         ),
         *interval_notes(means),
         Line(
-            f"These are the runs under {found.folder}. Name another folder to look there.", "note"
+            f"These are the runs under {found.folder}. Name a folder to look there.", "note"
         ),
     ]
     if any(run.dated_by_file for run in found.runs):
