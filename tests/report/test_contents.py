@@ -422,3 +422,21 @@ def test_a_gate_on_an_average_links_to_its_items_in_every_suite():
     plan = {"baseline": "old", "candidate": "new", "suites": suites, "gates": gates}
     # new loses the items 1, 21 and 41 of the one suite, and 1 and 21 of the other.
     assert "See the 5 items that failed this gate" in Page(adjudge.gate(plan, out="g").report).text
+
+
+def test_two_judges_of_the_same_answers_are_kept_apart_and_take_the_blame_for_no_verdict():
+    def silent(prompt):
+        return "Hmm." if "Question 0" in prompt else "[[C]]"
+
+    answers = [
+        {"system": system, "item": n, "input": f"Question {n}", "response": system}
+        for n in range(6)
+        for system in ("old", "new")
+    ]
+    adjudge.judge(answers, model=silent, out="v1")
+    adjudge.judge(answers, model=lambda prompt: "[[C]]", out="v2")
+    alone = page_of("v1")
+    top = re.search(r"<header.*?</header>", alone.html, re.S)[0]
+    assert "On 1 item the judge gave no verdict" in top and "failed or" not in top
+    both = page_of("v1", "v2")
+    assert "ranking" not in both.sections and len(both.items) == 12

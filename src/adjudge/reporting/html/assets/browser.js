@@ -30,8 +30,9 @@ async function unpack(base64) {
   for (const [place, names] of suites.flatMap((suite) => suite.gates)) {
     items[place]?.gates.push(...names);
   }
+  // Every item has the empty key, which stands for "any".
   for (const item of items) {
-    item.keys = NAMES.map((name) => new Set(FILTERS[name](item).map(keyOf)));
+    item.keys = NAMES.map((name) => [...new Set(["", ...FILTERS[name](item).map(keyOf)])]);
   }
   return items;
 }
@@ -64,12 +65,14 @@ function fillMenu(menu, items) {
 function sift(items, chosen, search) {
   const matching = [];
   const counts = NAMES.map(() => new Map());
+  const every = [...NAMES.keys()];
+  const active = every.filter((at) => chosen[at]);
   for (const item of items) {
-    const unmet = chosen.flatMap((key, at) => (key && !item.keys[at].has(key) ? [at] : []));
+    const unmet = active.filter((at) => !item.keys[at].includes(chosen[at]));
     if (unmet.length > 1 || !search.matches(item)) continue;
     if (!unmet.length) matching.push(item);
-    for (const at of unmet.length ? unmet : NAMES.keys()) {
-      for (const key of ["", ...item.keys[at]]) counts[at].set(key, (counts[at].get(key) ?? 0) + 1);
+    for (const at of unmet.length ? unmet : every) {
+      for (const key of item.keys[at]) counts[at].set(key, (counts[at].get(key) ?? 0) + 1);
     }
   }
   return { matching, counts };

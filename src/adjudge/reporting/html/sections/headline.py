@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from adjudge.analysis.comparisons import Compared
 from adjudge.analysis.contrasts import Contrast
@@ -35,7 +35,8 @@ _MOST_DETAILED = 2
 class Top:
     """`subject` says what was evaluated, and `badge` is a gate's decision.
 
-    `after` follows the gates, and `said` are the notices that the details already give.
+    `after` follows the gates, and `said` are the notices that the details already give. A top
+    that is not `about_systems` has no links to what got worse or better.
     """
 
     subject: str
@@ -45,6 +46,7 @@ class Top:
     gates: list[GateCard] = field(default_factory=list)
     after: Sequence[Block] = ()
     said: Sequence[Notice] = ()
+    about_systems: bool = True
 
 
 def top_of(contents: Contents) -> Top:
@@ -55,12 +57,16 @@ def top_of(contents: Contents) -> Top:
         subject = f"{count(len(votes.ranking), 'system')} · {count(votes.votes, 'vote')}"
         return Top(subject, _first(votes.ranking), _contenders(votes.ranking))
     if not findings or any(audit.kappa_differences for audit in contents.audits):
-        return _audited(contents.audits)
+        return replace(_audited(contents.audits), about_systems=False)
     if len(findings) > 1 and not contents.overall:
         lines = [(found.name, _finding(found)) for found in findings]
         details = [Line(f"{name}: {line.text}", line.tone) for name, line in lines]
         return Top(some(found.name for found in findings), _across_suites(findings), details)
-    found = contents.overall or findings[0]
+    return _one_finding(contents)
+
+
+def _one_finding(contents: Contents) -> Top:
+    found = contents.overall or contents.findings[0]
     items = found.race.items if found.race else max(len(s.items) for s in found.systems)
     who = count(len(found.systems), "system")
     if lead := found.compared.comparison if found.compared else None:
@@ -68,7 +74,7 @@ def top_of(contents: Contents) -> Top:
     subject = f"{found.name} · {who} · {count(items, 'item')}"
     said = list(_said(found, contents.audits))
     blocks = _qualifications(found)
-    for part in findings if contents.overall else ():
+    for part in contents.findings if contents.overall else ():
         blocks += [Line(f"In {part.name}: {line.text}", line.tone) for line in _setbacks(part)]
     return Top(subject, _finding(found), blocks, said=said)
 

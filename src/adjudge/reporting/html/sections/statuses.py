@@ -50,10 +50,12 @@ def _allowed(found: Findings) -> str:
     if found.compared and (lead := found.compared.comparison) and lead.allowed:
         low, high = change(lead.allowed.worst, scale), change(lead.allowed.best, scale)
         unit = "" if scale else " points"
-        return f" Counting them, the difference could be from {low} to {high}{unit}."
+        return (
+            f" The missing verdicts could put the difference anywhere from {low} to {high}{unit}."
+        )
     if len(found.systems) == 1 and (ends := first.allowed.get(found.metric)):
         low, high = rate(ends.worst, scale), rate(ends.best, scale)
-        return f" Counting them, the score could be from {low} to {high}."
+        return f" The missing verdicts could put the score anywhere from {low} to {high}."
     return ""
 
 
