@@ -413,7 +413,8 @@ def test_totals_alone_list_no_items():
     Path("totals.json").write_text(json.dumps(totals | {"config": {"model": "m"}, "versions": {}}))
     made = adjudge.report("totals.json", to="r.html")
     assert "25.0% [" in made.headline and made.items == 0
-    assert "items" not in Page("r.html").sections and adjudge.show("totals.json").items == []
+    assert "items" not in Page("r.html").sections
+    assert "There are no items to show." in cli("show", "totals.json").out
 
 
 def test_a_gate_on_an_average_links_to_its_items_in_every_suite():

@@ -29,6 +29,8 @@ _KEPT_AT_EACH_END = 300
 
 
 def listing(shown: Listing) -> list[Block]:
+    if not shown.kinds:
+        return [Line("There are no items to show.", "strong")]
     kinds = ", ".join(f"{number:,} {KIND_WORDS[kind]}" for kind, number in shown.kinds.items())
     pair = f"{shown.candidate} against {shown.baseline}, on " if shown.baseline else ""
     blocks: list[Block] = [
