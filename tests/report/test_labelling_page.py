@@ -109,3 +109,17 @@ def test_a_checklist_is_saved_even_where_the_browser_keeps_nothing(visit):
     assert page.is_visible("#unkept")
     assert adjudge.label("r", sheet=saved(page)).labelled == 2
     assert adjudge.audit("r").judges[0].agreement == 0.75
+
+
+def test_slips_of_the_hand_label_nothing_and_other_keyboards_work(visit):
+    adjudge.judge(ROWS, model=umpire, out="verdicts")
+    adjudge.label("verdicts", to="labels.html")
+    page = visit("labels.html")
+    page.locator("article:visible").get_by_role("button", name="Tie").dblclick()
+    assert tally(page) == ("1 labelled", "2 of 8")
+    for _ in range(2):
+        page.dispatch_event("body", "keydown", {"key": "ф", "code": "KeyA"})
+    assert tally(page) == ("3 labelled", "4 of 8")
+    page.get_by_role("button", name="Undo").click()
+    page.keyboard.press("Space")
+    assert tally(page) == ("2 labelled", "3 of 8")

@@ -123,6 +123,12 @@ const next = () => go(state.place + 1);
 const resume = () => go(cards.findIndex((card) => !isLabelled(card)));
 const KEYS = new Map(Object.entries({ arrowleft: back, arrowright: next, s: next, u: undo }));
 
+// A keyboard for Arabic, Hebrew or Russian has other letters on the same keys.
+function keyOf({ key, code }) {
+  const place = /^(?:Key|Digit)(.)$/.exec(code);
+  return (place && /[^ -~]/.test(key) ? place[1] : key).toLowerCase();
+}
+
 function press(event) {
   if (event.target === byId("rater")) {
     if (event.key === "Enter") event.target.blur();
@@ -130,7 +136,7 @@ function press(event) {
   }
   // A key that stays down must not label cards that nobody has read.
   if (event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
-  const key = event.key.toLowerCase();
+  const key = keyOf(event);
   const card = cards[state.place];
   const buttons = card ? [...questionsOn(card)[asked].querySelectorAll("button")] : [];
   const button = buttons.find((one) => one.getAttribute("aria-keyshortcuts") === key);
@@ -143,10 +149,13 @@ function press(event) {
 for (const [id, action] of Object.entries({ back, next, undo, resume, save })) {
   byId(id).addEventListener("click", action);
 }
-document.querySelector("main").addEventListener("click", ({ target }) => {
+document.querySelector("main").addEventListener("click", ({ target, detail, pointerType }) => {
   const button = target.closest(".choices button");
-  if (button) choose(button);
+  // The second half of a double click would land on the next card, which nobody has read.
+  if (button && (detail < 2 || pointerType === "touch")) choose(button);
 });
+// Otherwise the space bar, meant to scroll a long answer, would press the same button again.
+addEventListener("click", ({ target, detail }) => detail && target.closest("button")?.blur());
 byId("rater").addEventListener("input", ({ target }) => {
   state.rater = target.value;
   keep();
