@@ -58,4 +58,4 @@ def _borrow_nearby(run: JudgedRun) -> list[Notice]:
             "use them, run its `adjudge judge` command again, which reuses its verdicts"
         )
         notices.append(Notice("labels-borrowed", text).about(run.folder))
-    return notices
+    return [*notices, *(notice.about(run.folder) for notice in run.sample.notices())]

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import dropwhile
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,14 @@ from adjudge.judging.judged_run import JudgedRun
 from adjudge.judging.label_sharing import take_labels_nearby
 from adjudge.judging.labels import DEFAULT_RATER, LONG_AGO, Labelling, StoredLabels
 from adjudge.judging.rubrics import Rubric
-from adjudge.judging.sheets import is_page, label_from, read_sheet, saved_name, write_sheet
+from adjudge.judging.sheets import (
+    FilledSheet,
+    is_page,
+    label_from,
+    read_sheet,
+    saved_name,
+    write_sheet,
+)
 from adjudge.judging.verdict_loading import judged_run
 from adjudge.reporting.keyboard import ask_key
 from adjudge.reporting.views.labels import card_blocks, labelling, question_blocks
@@ -80,7 +88,7 @@ def label(
         next_limit=_next_limit(judged, every),
         candidate=None if judged.judging.rubric else list(judged.judging.contestants)[1],
         judge=judged.standing(),
-        notices=[*followed, *_cautions(every, rater, earlier, labels)],
+        notices=[*followed, *judged.sample.notices(), *_replaced(rater, earlier, labels)],
     )
 
 
@@ -126,9 +134,18 @@ def _take_back(run: JudgedRun, sheet: TableSource, every: Sequence[Card], rater:
         rater = filled.rater or rater
     # Labels are at least as old as their file, and of any age unless a run here handed them out.
     saved_at = path.stat().st_mtime if path and path.is_file() else time.time()
-    times = {case: saved_at if case in run.labels.shown_at else LONG_AGO for case in filled.labels}
+    times = {
+        case: saved_at if case in run.labels.shown_at else LONG_AGO
+        for case in _reached(every, filled)
+    }
     _store(run, rater, filled.labels, times)
     return rater
+
+
+def _reached(every: Sequence[Card], filled: FilledSheet) -> list[str]:
+    """The cases of a sheet, up to the last that has a label."""
+    cases = (card.case for card in reversed(every) if card.case in filled.cases)
+    return list(dropwhile(lambda case: case not in filled.labels, cases))
 
 
 def _store(
@@ -140,6 +157,8 @@ def _store(
             labels.note_shown(case, moment)
         for case, one in given.items():
             labels.put(case, rater, one)
+        if given:
+            labels.draws.add(run.draw)
         labels.write(stored)
     run.use_labels(labels)
 
@@ -156,8 +175,7 @@ def _ask_all(run: JudgedRun, rater: str, todo: Sequence[Card], total: int) -> No
             place = max(0, place - 1)
             _store(run, rater, {todo[place].case: None}, {})
             continue
-        if given != _SKIP:
-            _store(run, rater, {card.case: given}, {card.case: time.time()})
+        _store(run, rater, {} if given == _SKIP else {card.case: given}, {card.case: time.time()})
         place += 1
 
 
@@ -181,16 +199,9 @@ def _next_limit(run: JudgedRun, every: Sequence[Card]) -> int | None:
     return max(unlabelled[:needed], default=None)
 
 
-def _cautions(
-    every: Sequence[Card], rater: str, earlier: Mapping[str, Any], labels: Mapping[str, Any]
+def _replaced(
+    rater: str, earlier: Mapping[str, Any], labels: Mapping[str, Any]
 ) -> Iterator[Notice]:
-    places = [place for place, card in enumerate(every, 1) if card.case in labels]
-    if gaps := max(places, default=0) - len(places):
-        yield Notice(
-            "skipped-labels",
-            f"{count(gaps, 'case')} of the sample passed over; if those are the hard ones, the "
-            "labels are no longer a random sample, and kappa and the corrected win rate flatter",
-        )
     if replaced := sum(labels.get(case) != one for case, one in earlier.items()):
         yield Notice(
             "labels-replaced",

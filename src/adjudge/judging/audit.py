@@ -92,6 +92,8 @@ def audit_judge(verdicts: Verdicts, judge: str) -> JudgeAudit:
     audit.standing, finding = _decide(audit, is_erratic)
     audit.set_aside = len({case.key for case in cases if case.set_aside and case.people})
     audit.labels_needed = _labels_needed(audit)
+    if audit.trusted and verdicts.is_patchy:
+        finding = _check_sample(audit, labelled, verdicts.are_ratings) or finding
     audit.reason = _reason(audit, finding, verdicts.leak)
     audit.concerns += _kinship(verdicts, judge, cases)
     if audit.unreadable:
@@ -183,6 +185,21 @@ def _check_people(audit: JudgeAudit, labelled: Sequence[Case], are_ratings: bool
     cells = Counter((case.human(), strict(case.given[audit.name].values())) for case in labelled)
     for (human, mark), times in cells.items():
         audit.confusion.setdefault(_spelt(human), {})[_spelt(mark)] = times
+
+
+def _check_sample(audit: JudgeAudit, labelled: Sequence[Case], are_ratings: bool) -> str | None:
+    """Withdraws trust that rests on the labels of some answers only, and then says so."""
+    sampled = JudgeAudit(name=audit.name, pairs=0, verdicts=0, unreadable=0)
+    if cases := [case for case in labelled if not case.is_stray]:
+        _check_people(sampled, cases, are_ratings)
+    if _merit(sampled.kappa)[0]:
+        return None
+    audit.trusted = False
+    audit.standing, finding = _decide(sampled, is_erratic=False)
+    if audit.standing == "failed":
+        return finding
+    audit.labels_needed = _labels_needed(sampled)
+    return "its labels say nothing of the many answers that are new or have changed"
 
 
 def _merit(found: Kappa | None) -> tuple[bool, float]:

@@ -1,11 +1,12 @@
 """The blind sample that people label, and what they are asked about each case of it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from msgspec import Struct
 
 from adjudge.core.hashing import derive_seed, digest
+from adjudge.core.items import Item
 from adjudge.judging.calls import call_of
 from adjudge.judging.cases import CONTEXT
 from adjudge.judging.checklists import CHECKLIST
@@ -13,7 +14,6 @@ from adjudge.judging.judged_run import JudgedRun
 from adjudge.judging.prompts import JudgePrompt, answer_text, request_text
 from adjudge.judging.rubrics import CREDITS, PARTIAL_CREDIT, Rubric
 from adjudge.judging.verdicts import ORDERS, Order
-from adjudge.runner.sampling import draw
 from adjudge.store.reader import reading
 
 BETTER = "better"
@@ -38,11 +38,15 @@ class CardQuestion(Struct, frozen=True):
 
 @dataclass(frozen=True)
 class Card:
-    """One case as a person sees it: no names, no verdict, and the answers in a random `order`."""
+    """One case as a person sees it: no names, no verdict, and the answers in a random `order`.
+
+    `orders` has that order by its `code`, and the same for a run with the other baseline.
+    """
 
     case: str
     code: str
     order: Order
+    orders: Mapping[str, Order]
     request: str
     reference: str | None
     answers: list[str]
@@ -61,33 +65,36 @@ class Card:
 
 
 def cards_of(run: JudgedRun) -> list[Card]:
-    """In the order in which the judge got them, so that a run that stopped early has the first.
-
-    Every prompt's first trial comes ahead of any second.
-    """
+    """In the order in which they are to be labelled."""
+    wording = JudgePrompt(run.judging.rubric, run.suite["template"])
     with reading(run.folder) as stored:
-        items = list(filter(None, map(stored.item, run.calls)))
-        drawn = draw(items, stored.meta("method")["seed"])
-    rubric = run.judging.rubric
-    wording = JudgePrompt(rubric, run.suite["template"])
-    made: dict[str, Card] = {}
-    for item, call in sorted(((i, call_of(i)) for i in drawn), key=lambda both: both[1].trial):
-        if call.answers and call.case not in made:
-            secret = digest(call.case, item.input, call.answers)
-            order = ORDERS[derive_seed(secret) % len(call.answers)]
-            shown = call.answers if order == "AB" else call.answers[::-1]
-            made[call.case] = Card(
-                call.case,
-                f"x{secret[:10]}",  # A spreadsheet would take some bare hashes for numbers.
-                order,
-                request_text(item, call),
-                wording.reference(item),
-                list(map(answer_text, shown)),
-                wording.own_values(item, call, order).get(CONTEXT, ""),
-                call.checklist,
-                _questions(rubric, call.checklist),
-            )
-    return list(made.values())
+        items = (stored.item(run.cases[case][0]) for case in run.in_labelling_order(*run.draw))
+        return [_card(item, wording, run.judging.rubric) for item in items if item]
+
+
+def _card(item: Item, wording: JudgePrompt, rubric: Rubric | None) -> Card:
+    call = call_of(item)
+    answers = call.answers or []
+    code, order = _code_and_order(call.case, item.input, answers)
+    swapped_code, swapped_order = _code_and_order(call.case, item.input, answers[::-1])
+    return Card(
+        call.case,
+        code,
+        order,
+        {swapped_code: "AB" if swapped_order == "BA" else "BA", code: order},
+        request_text(item, call),
+        wording.reference(item),
+        list(map(answer_text, answers if order == "AB" else answers[::-1])),
+        wording.own_values(item, call, order).get(CONTEXT, ""),
+        call.checklist,
+        _questions(rubric, call.checklist),
+    )
+
+
+def _code_and_order(case: str, question: str, answers: list[list[str]]) -> tuple[str, Order]:
+    secret = digest(case, question, answers)
+    # A spreadsheet would take some bare hashes for numbers.
+    return f"x{secret[:10]}", ORDERS[derive_seed(secret) % len(answers)]
 
 
 def label_columns(rubric: Rubric | None) -> dict[str, str]:

@@ -16,6 +16,7 @@ from adjudge.importers.runs import stored_notices
 from adjudge.judging.calls import JudgeCall, Judging, call_of
 from adjudge.judging.cases import CONTEXT, tag_of
 from adjudge.judging.verdicts import Order
+from adjudge.runner.sampling import draw
 from adjudge.store.reader import RunReader
 from adjudge.store.schema import JUDGING
 
@@ -27,6 +28,7 @@ class JudgedCalls:
         self.folder = run.folder
         self.judging = judging = msgspec.convert(run.meta(JUDGING), Judging)
         self.suite: dict[str, Any] = run.meta("suite")
+        self.wording = self.suite["template"], self.suite["options"].get("axes")
         self.settings = {judge: run.systems()[judge] for judge in judging.judges}
         self.outcomes = {judge: dict(run.outcomes(judge)) for judge in judging.judges}
         self.judging_since = max(_since(own.values()) for own in self.outcomes.values())
@@ -39,14 +41,18 @@ class JudgedCalls:
         self.contents: dict[str, tuple[str, Order]] = {}
         self.lengths: dict[str, tuple[float, ...]] = {}  # Of each case's answers.
         self.prompts: dict[str, ItemInfo] = {}
+        self._to_draw: list[Item] = []
         wanted = run.wanted(judging.judges[0])
         for call_id, info in run.item_infos().items():
             if call_id in wanted and (item := run.item(call_id)):
                 self._add(item, info)
+        self.draw: tuple[int, int] = run.meta("method")["seed"], len(self.prompts)
 
     def _add(self, item: Item, info: ItemInfo) -> None:
         call = call_of(item)
         self.calls[item.id] = structs.replace(call, answers=None, values=[], messages=[])
+        if call.answers:
+            self._to_draw.append(Item(item.id, "", cluster=item.cluster))
         self.cases.setdefault(call.case, []).append(item.id)
         self.contents[call.case] = _content(item, call, self.judging)
         self.lengths[call.case] = tuple(len(said[-1]) for said in call.answers or ())
@@ -55,6 +61,16 @@ class JudgedCalls:
     def call(self, case: str) -> JudgeCall:
         """The first of a case's calls."""
         return self.calls[self.cases[case][0]]
+
+    def in_labelling_order(self, seed: int, limit: int) -> list[str]:
+        """The cases that a run with this `seed` and `limit` would have, as its judge gets them.
+
+        A run that stopped early thus has the first. Every first trial comes ahead of any second.
+        """
+        prompts = {one.id for one in draw([Item(name, "") for name in self.prompts], seed, limit)}
+        calls = (self.calls[item.id] for item in draw(self._to_draw, seed))
+        by_trial = sorted((call for call in calls if call.prompt in prompts), key=lambda c: c.trial)
+        return list(dict.fromkeys(call.case for call in by_trial))
 
     def usage(self) -> list[Spending]:
         return [

@@ -15,6 +15,7 @@ from adjudge.judging.audit import JudgeAudit, audit_judge
 from adjudge.judging.calls import call_of, mark_of, rated_axes, ratings_of
 from adjudge.judging.judged_calls import JudgedCalls
 from adjudge.judging.judged_results import results_of
+from adjudge.judging.label_sample import LabelSample
 from adjudge.judging.labels import StoredLabels
 from adjudge.judging.prompts import JudgePrompt
 from adjudge.judging.tuning import quotations, set_aside_labels
@@ -22,6 +23,9 @@ from adjudge.judging.verdicts import PANEL, Case, Mark, Order, Verdicts, panel_m
 from adjudge.judging.win_rates import WinRates
 from adjudge.store.reader import RunReader, reading
 from adjudge.store.schema import JUDGING
+
+# Leaving out this share of the labels, however they were picked, moves a win rate by little.
+_NEGLIGIBLE = 0.02
 
 
 class JudgedRun(JudgedCalls):
@@ -35,6 +39,18 @@ class JudgedRun(JudgedCalls):
         first, *others = self.judging.judges
         return PANEL if others else first
 
+    @property
+    def draws(self) -> set[tuple[int, int]]:
+        """Those behind its labels. An older run kept none, and had only its own."""
+        if not any(self.labels.given.values()):
+            return set()
+        return self.labels.draws or {self.draw}
+
+    @property
+    def unchanged_since(self) -> float:
+        """When its judges, as they are now, gave their first verdict, here or in another run."""
+        return self.labels.same_judge.get(self.judging_since, self.judging_since)
+
     def asks_like(self, other: "JudgedRun") -> bool:
         """Whether a label in one means the same in the other."""
         own, theirs = (
@@ -47,8 +63,12 @@ class JudgedRun(JudgedCalls):
         """In place of the stored ones."""
         if labels != self.labels:
             self.labels = labels
-            for derived in ("verdicts", "_audits"):
+            for derived in ("sample", "verdicts", "_audits"):
                 vars(self).pop(derived, None)
+
+    @cached_property
+    def sample(self) -> LabelSample:
+        return LabelSample(self, self.labels, self.draws)
 
     @cached_property
     def verdicts(self) -> Verdicts:
@@ -59,6 +79,7 @@ class JudgedRun(JudgedCalls):
         if any(case.people for case in cases):
             listable = {self.call(key).unit for key in self.labels.listable & self.cases.keys()}
             verdicts.leak = set_aside_labels(cases, self._quotations, listable)
+            verdicts.is_patchy = self.sample.is_patchy()
         return verdicts
 
     def audits(self) -> list[JudgeAudit]:
@@ -71,8 +92,13 @@ class JudgedRun(JudgedCalls):
         return [audit_judge(self.verdicts, name) for name in names]
 
     def win_rates(self) -> WinRates:
-        judging = self.judging
-        return WinRates(self.verdicts.cases, judging.judges, judging.strict, bool(self.stopping))
+        judging, cases = self.judging, self.verdicts.cases
+        # The cases that the judge may know are left out, which is fair only if chance picked them.
+        known = {case.key for case in cases if case.predates_judge and case.people}
+        picked = len(known - self.sample.random_among(known))
+        # Labels go to the prompts drawn first, on which a run that may stop early rests.
+        alone = bool(self.stopping) or picked > _NEGLIGIBLE * len(self.sample.random)
+        return WinRates(cases, judging.judges, judging.strict, alone)
 
     def standing(self) -> JudgeStanding:
         judging, audit = self.judging, self.audits()[-1]
@@ -84,12 +110,14 @@ class JudgedRun(JudgedCalls):
         return structs.replace(found, corrected=self.win_rates().corrected())
 
     def results(self) -> Results:
-        return results_of(self, self.standing())
+        results = results_of(self, self.standing())
+        results.notices += self.sample.notices()
+        return results
 
     def _cases(self, key: str) -> Iterator[Case]:
         """One for a pair, and one for each axis or question of a rating."""
         call, people = self.call(key), self.labels.given.get(key, {})
-        is_older = bool(people) and self.labels.shown_at[key] < self.judging_since
+        is_older = bool(people) and self.labels.shown_at[key] < self.unchanged_since
         for place, axis in enumerate(rated_axes(self.judging.rubric, call)):
             yield Case(
                 call.prompt,
@@ -102,6 +130,7 @@ class JudgedRun(JudgedCalls):
                 key=key,
                 place=place,
                 predates_judge=is_older,
+                is_stray=bool(people) and key not in self.sample.random,
             )
 
     def _given(self, ids: list[str], place: int) -> dict[str, dict[Order, Mark]]:
@@ -127,7 +156,7 @@ class JudgedRun(JudgedCalls):
 
     @cached_property
     def _quotations(self) -> dict[str, str]:
-        wording = f"{self.suite['template']}\n{self.suite['options'].get('axes') or ''}"
+        wording = "\n".join(filter(None, self.wording))
         built_in = JudgePrompt(self.judging.rubric, None).template
         return quotations(wording, built_in, self._texts())
 

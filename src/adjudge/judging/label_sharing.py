@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from copy import deepcopy
+from dataclasses import replace
 from pathlib import Path
 
 from adjudge.core.errors import InputError
@@ -13,7 +14,7 @@ from adjudge.importers.runs import is_run
 from adjudge.judging.judged_run import JudgedRun
 from adjudge.judging.labels import StoredLabels
 from adjudge.judging.tuning import is_held_out
-from adjudge.judging.verdicts import Order, in_order
+from adjudge.judging.verdicts import Mark, Order, in_order
 from adjudge.store.reader import reading
 from adjudge.store.schema import JUDGING
 from adjudge.store.writer import writing
@@ -32,9 +33,11 @@ def take_labels_nearby(run: JudgedRun) -> list[Notice]:
 def borrow_labels(run: JudgedRun, others: Iterable[JudgedRun]) -> list[Notice]:
     """Adds to `run`, in memory only, the labels that `others` hold for the same answers."""
     labels, notices = deepcopy(run.labels), []
-    for other in filter(run.asks_like, others):
+    alike = list(filter(run.asks_like, others))
+    for other in alike:
         taken, differing = _copy(other, run, labels)
         if taken:
+            labels.draws |= other.draws | run.draws
             text = f"took {count(taken, 'label')} of the same answers from {other.folder}"
             notices.append(Notice("labels-followed", text))
         if differing:
@@ -44,6 +47,9 @@ def borrow_labels(run: JudgedRun, others: Iterable[JudgedRun]) -> list[Notice]:
             )
             notices.append(Notice("labels-differ", text))
     run.use_labels(labels)
+    for other in alike:
+        if other.unchanged_since < run.unchanged_since and _is_same_judge(run, other):
+            run.use_labels(replace(labels, same_judge={run.judging_since: other.unchanged_since}))
     return notices
 
 
@@ -67,6 +73,25 @@ def _copy(other: JudgedRun, run: JudgedRun, labels: StoredLabels) -> tuple[int, 
             elif own != in_order(label, order):
                 differing += 1
     return taken, differing
+
+
+def _is_same_judge(run: JudgedRun, other: JudgedRun) -> bool:
+    """It must also give the same verdicts, since a function or a server can change unseen."""
+    if (run.wording, [*run.settings.values()]) != (other.wording, [*other.settings.values()]):
+        return False
+    now, then = _verdicts(run), _verdicts(other)
+    older = {run.contents[case.key][0] for case in run.verdicts.cases if case.predates_judge}
+    compared = [key for key in now if key in then or key[0] in older]
+    return bool(older) and all(now[key] == then.get(key) for key in compared)
+
+
+def _verdicts(run: JudgedRun) -> dict[tuple[str, int], set[Mark]]:
+    found = {}
+    for case in run.verdicts.cases:
+        content, order = run.contents[case.key]
+        if marks := case.given.get(run.last_judge):
+            found[content, case.place] = {in_order(mark, order) for mark in marks.values()}
+    return found
 
 
 def labelled_beside(folder: Path) -> Iterator[JudgedRun]:

@@ -14,6 +14,7 @@ DEFAULT_RATER = "me"
 # The time of a label whose age is not known: after the calls that have none, and before all others.
 LONG_AGO = 1.0
 _SHOWN_AT, _LISTABLE = "shown at", "listable elsewhere"
+_DRAWS, _SAME_JUDGE = "label draws", "same judge since"
 
 
 @dataclass
@@ -23,22 +24,34 @@ class StoredLabels:
     `given` has each person's label: a slot in the order AB, or a rating for each axis, where a
     checklist's one axis has a list of them. `shown_at` is when a case was first put before a
     person. `listable` has the cases that are held out here, but were not in another run.
+    `draws` has the seed and the number of prompts of each run that the labels were drawn from.
+    `same_judge` leads from when this run's judge began to when it began, unchanged, in another.
     """
 
     given: dict[str, dict[str, Any]]
     shown_at: dict[str, float]
     listable: set[str]
+    draws: set[tuple[int, int]]
+    same_judge: dict[float, float]
 
     @classmethod
     def read(cls, run: RunReader) -> Self:
         given = run.meta(LABELS) or {}
         undated = {case: LONG_AGO for case, people in given.items() if people}
-        return cls(given, undated | (run.meta(_SHOWN_AT) or {}), set(run.meta(_LISTABLE) or ()))
+        return cls(
+            given,
+            undated | (run.meta(_SHOWN_AT) or {}),
+            set(run.meta(_LISTABLE) or ()),
+            {(seed, prompts) for seed, prompts in run.meta(_DRAWS) or ()},
+            dict(run.meta(_SAME_JUDGE) or ()),
+        )
 
     def write(self, run: RunWriter) -> None:
         run.set_meta(LABELS, self.given)
         run.set_meta(_SHOWN_AT, self.shown_at)
         run.set_meta(_LISTABLE, sorted(self.listable))
+        run.set_meta(_DRAWS, sorted(self.draws))
+        run.set_meta(_SAME_JUDGE, sorted(self.same_judge.items()))
         run.commit()
 
     def note_shown(self, case: str, time: float) -> None:

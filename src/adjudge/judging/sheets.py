@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -23,9 +23,10 @@ CODE, RATER = "code", "labelled by"
 
 @dataclass(frozen=True)
 class FilledSheet:
-    """`labels` are by case. `rater` is the name that the sheet gives, if any."""
+    """`labels` are by case, out of the `cases` on it. `rater` is the name that it gives."""
 
     labels: dict[str, Any]
+    cases: set[str]
     rater: str | None
 
 
@@ -64,14 +65,16 @@ def read_sheet(sheet: TableSource, every: Sequence[Card], rubric: Rubric | None)
     taken = {CODE, RATER, "request", "reference", "context", "answer"}
     fields = {heading: tuple({axis} - taken) for axis, heading in headings.items()}
     table = read_table(sheet, {RATER: (), **fields}, required=[CODE, *fields])
-    by_code = {card.code: card for card in every}
+    by_code = {
+        code: replace(card, order=order) for card in every for code, order in card.orders.items()
+    }
     labels, seen, raters = {}, set(), set()
     for row in table.rows:
         if (card := by_code.get(code := row.required(CODE).strip().lower())) is None:
-            raise row.error(f"{one_line(code, 40)!r} is not a code of this run")
-        if code in seen:
+            raise row.error(f"{one_line(code, 40)!r} is not a code of this run's answers")
+        if card.case in seen:
             raise row.error(f"the code {code} is also on an earlier row")
-        seen.add(code)
+        seen.add(card.case)
         cells = {heading: row.label(heading) or "" for heading in fields}
         if any(cells.values()):
             raters.add(row.label(RATER))
@@ -81,7 +84,7 @@ def read_sheet(sheet: TableSource, every: Sequence[Card], rubric: Rubric | None)
                 raise row.error(str(error)) from None
     if len(names := sorted(filter(None, raters))) > 1:
         raise InputError(f"{table.name}: has labels by {some(names)}; give each person a sheet")
-    return FilledSheet(labels, names[0] if names else None)
+    return FilledSheet(labels, seen, names[0] if names else None)
 
 
 def label_from(cells: Mapping[str, str], card: Card, rubric: Rubric | None) -> Any:

@@ -71,6 +71,5 @@ def _check_same(
 
     if essence(run.settings) != essence(settings):
         raise InputError(f"{run.folder}: had other judges or settings, so it cannot validate these")
-    then = run.suite["template"], run.suite["options"]["axes"]
-    if then != (wording.template, wording.axes or None):
+    if run.wording != (wording.template, wording.axes or None):
         raise InputError(f"{run.folder}: had another prompt or rubric, so it cannot validate this")

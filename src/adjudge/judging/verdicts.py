@@ -25,7 +25,7 @@ class Case:
 
     `given` is by judge and `people` by name. Cases with one `unit` are not independent. In a run,
     it is mark number `place` of the case `key`. A label that `predates_judge` may have been used
-    to tune that judge, and is then `set_aside`.
+    to tune that judge, and is then `set_aside`. One that `is_stray` is no part of a random sample.
     """
 
     prompt: str
@@ -39,6 +39,7 @@ class Case:
     place: int = 0
     predates_judge: bool = False
     set_aside: bool = False
+    is_stray: bool = False
 
     def tests_the_judge(self) -> bool:
         return not self.set_aside and self.human() is not None
@@ -56,7 +57,8 @@ class Verdicts:
     """`models` gives the model behind a judge's or a system's name, where that is known.
 
     `leak` is the sign that the judge knew labels that it should not. Without `orders_known`, the
-    order AB is not the one that the judge saw.
+    order AB is not the one that the judge saw. If it `is_patchy`, many answers had no chance of a
+    label.
     """
 
     cases: list[Case]
@@ -65,6 +67,7 @@ class Verdicts:
     notices: list[Notice] = field(default_factory=list)
     leak: str | None = None
     orders_known: bool = True
+    is_patchy: bool = False
 
     def judges(self) -> list[str]:
         return list({judge: None for case in self.cases for judge in case.given})

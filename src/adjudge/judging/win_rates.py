@@ -11,16 +11,19 @@ from adjudge.stats.intervals import mean
 from adjudge.stats.length_control import length_controlled
 from adjudge.stats.prediction_powered import prediction_powered
 
+# Fewer than this, left over where most labels are strays, would hide what a validated judge found.
+_FEW_LEFT = 10
+
 
 class WinRates:
     """By prompt: the mean over its pairs, the `judges` and both orders.
 
-    `labels` is the number of labelled prompts behind `corrected`. Labels go to the prompts drawn
-    first, on which a run that `may_stop` early rests, so there the judge cannot add to them.
+    `labels` is the number of labelled prompts behind `corrected`, to which the judge adds nothing
+    if they must stand `alone`.
     """
 
     def __init__(
-        self, cases: Sequence[Case], judges: Sequence[str], is_strict: bool, may_stop: bool = False
+        self, cases: Sequence[Case], judges: Sequence[str], is_strict: bool, alone: bool = False
     ) -> None:
         prompts: dict[str, list[Case]] = {}
         for case in cases:
@@ -31,7 +34,7 @@ class WinRates:
             return fmean(nan if share is None else share for share in shares)
 
         def labelled(case: Case) -> float:
-            return _mean([SHARES[mark] for mark in case.people.values()])
+            return _mean([SHARES[mark] for mark in case.people.values() if not case.is_stray])
 
         def longer_by(case: Case) -> float:
             return case.lengths[1] - case.lengths[0] if case.lengths else nan
@@ -50,8 +53,10 @@ class WinRates:
         fair_labels = _known(compress(self._labelled, self._is_fair))
         older_labels = _known(compress(self._labelled, (unit in older for unit in self._units)))
         # Unless the older labels are few, all by themselves say more, and no tuning can sway them.
-        self._uses_judge = not may_stop and fair_labels > 2 * older_labels
+        self._uses_judge = not alone and fair_labels > 2 * older_labels
         self.labels = fair_labels if self._uses_judge else _known(self._labelled)
+        if self.labels < _FEW_LEFT and any(case.is_stray for case in cases):
+            self._uses_judge, self.labels = False, 0
 
     def judged(self) -> Estimate | None:
         return mean(self._judged, clusters=self._units) if _known(self._judged) else None

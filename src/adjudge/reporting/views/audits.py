@@ -98,6 +98,14 @@ def standing_line(judge: JudgeStanding) -> Line:
     return Line(f"{judge.sentence('The')}.", STANDING_TONES[judge.standing])
 
 
+def labels_alone_note(judge: JudgeStanding) -> list[Block]:
+    """Why labels that cannot validate a judge may still give a win rate."""
+    if judge.corrected is None or judge.corrected.method == "PPI++":
+        return []
+    text = "The corrected win rate is from the labels alone, and the judge plays no part in it."
+    return [Line(text, "note")]
+
+
 def kappa_text(found: Kappa | None) -> str:
     if found is None or found.value is None:
         return "undefined"

@@ -8,7 +8,7 @@ from adjudge.core.text import count
 from adjudge.judging.rubrics import Rubric
 from adjudge.judging.summary import Judgement, WinRate
 from adjudge.reporting.blocks import Block, Grid, Heading, Line
-from adjudge.reporting.views.audits import standing_line
+from adjudge.reporting.views.audits import labels_alone_note, standing_line
 from adjudge.reporting.views.comparisons import verdict_sentence
 from adjudge.reporting.views.runs import early_stop_line
 from adjudge.reporting.views.scores import interval_notes, status_lines
@@ -65,6 +65,7 @@ def _win_rate(summary: Judgement, rates: WinRate) -> list[Block]:
     if shares := summary.categories.get(rates.candidate):
         won, tied, lost = (rate(shares[name].value) for name in ("win", "tie", "loss"))
         blocks.append(Line(f"As judged, it won {won}, tied {tied} and lost {lost}."))
+    blocks += labels_alone_note(summary.judge)
     if rates.judged and not rates.length_controlled and not summary.early_stop:
         blocks.append(
             Line("Too few answers are longer on each side to control for length.", "note")

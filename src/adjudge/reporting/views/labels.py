@@ -8,7 +8,7 @@ from adjudge.judging.cards import Card, CardQuestion
 from adjudge.judging.labels import DEFAULT_RATER, Labelling
 from adjudge.judging.sheets import is_page, saved_name
 from adjudge.reporting.blocks import Block, Heading, Line, Quote
-from adjudge.reporting.views.audits import standing_line
+from adjudge.reporting.views.audits import labels_alone_note, standing_line
 from adjudge.reporting.views.wording import rate_and_interval
 
 
@@ -24,6 +24,7 @@ def labelling(summary: Labelling) -> list[Block]:
     if corrected := summary.judge.corrected:
         won = rate_and_interval(corrected)
         blocks.append(Line(f"Corrected by the labels, {summary.candidate} wins {won}."))
+        blocks += labels_alone_note(summary.judge)
     if summary.next_limit:
         blocks.append(Line(f"To label more: {_command(summary, '--limit', summary.next_limit)}"))
     return [*blocks, Line(f"For the details: adjudge audit {shlex.quote(summary.out)}")]
