@@ -127,3 +127,12 @@ def test_a_sheet_is_read_into_a_distant_run_with_the_other_baseline():
     judged("far/v2", rows(), limit=20, baseline="new")
     adjudge.label("far/v2", sheet=filled("v1", 20))
     assert adjudge.audit("far/v2").judges[0].agreement == 1
+
+
+def test_a_system_is_not_said_to_have_failed_when_its_judge_gave_no_verdict():
+    def silent_once(prompt):
+        return "Hmm." if "Question 0." in prompt else "[[Tie]]"
+
+    shown = str(adjudge.judge(rows(prompts=range(4)), model=silent_once, out="v1"))
+    assert "new: there is no verdict on 1 of 4 answers." in shown
+    assert "1 failed" not in shown

@@ -1,7 +1,11 @@
 """The end of a judged run: whether to believe the judge, and what it found."""
 
 import shlex
+from collections.abc import Sequence
 
+from msgspec import structs
+
+from adjudge.analysis.scores import SystemScore
 from adjudge.core.estimates import Estimate
 from adjudge.core.results import Scale
 from adjudge.core.text import count
@@ -70,7 +74,18 @@ def _win_rate(summary: Judgement, rates: WinRate) -> list[Block]:
         blocks.append(
             Line("Too few answers are longer on each side to control for length.", "note")
         )
-    return blocks + status_lines([candidate])
+    return blocks + _status_lines([candidate])
+
+
+def _status_lines(systems: Sequence[SystemScore]) -> list[Block]:
+    """A missing verdict is seldom the fault of the system that is judged."""
+    blocks: list[Block] = []
+    for system in systems:
+        if missing := system.status["error"]:
+            answers = f"{missing:,} of {count(system.attempts, 'answer')}"
+            blocks.append(Line(f"{system.name}: there is no verdict on {answers}.", "unsure"))
+        blocks += status_lines([structs.replace(system, status=system.status | {"error": 0})])
+    return blocks
 
 
 def conclusion(summary: Judgement, rates: WinRate) -> Line:
@@ -107,7 +122,7 @@ def _ratings(summary: Judgement, rubric: Rubric) -> list[Block]:
     if rubric.is_checklist:
         title = "Share of each checklist answered with yes"
     blocks: list[Block] = [Heading(title), Grid(["", *(s.name for s in systems)], rows)]
-    blocks += status_lines(systems)
+    blocks += _status_lines(systems)
     if summary.judge.standing == "failed":
         return [*blocks, Line("No conclusion can be drawn from this judge.", "bad")]
     if found := summary.axis_comparisons:

@@ -34,9 +34,7 @@ def run_list(found: RunList) -> list[Block]:
             "".join("lllllrrl"[at] for at in shown),
         ),
         *interval_notes(means),
-        Line(
-            f"These are the runs under {found.folder}. Name a folder to look there.", "note"
-        ),
+        Line(f"These are the runs under {found.folder}. Name a folder to look there.", "note"),
     ]
     if any(run.dated_by_file for run in found.runs):
         blocks.append(
