@@ -104,7 +104,10 @@ class AveragedPair(Pair):
         if self.binary:
             return 1.0
         shares = 1 / self.strata.sizes
-        heavy = np.flatnonzero(shares >= _HEAVY_SHARE * shares.sum())
+        heavy = set(np.flatnonzero(shares >= _HEAVY_SHARE * shares.sum()).tolist())
+        if self.units.clustered:
+            # A problem's versions in many groups are not as many tries: all can change at once.
+            heavy.add(int(shares.argmax()))
         parts = [self.strata.group >= 0, *(self.strata.group == group for group in heavy)]
         return max(
             Pair(self.baseline.take(kept), self.candidate.take(kept), self.units.only(kept)).reach
