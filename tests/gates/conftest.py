@@ -12,7 +12,7 @@ build_once = cache(build)
 
 @pytest.fixture(autouse=True)
 def one_command_line(monkeypatch):
-    """Building it anew would take a third of each small gate's time."""
+    """Building it for each of these many small commands would be a good part of their time."""
     monkeypatch.setattr("support.command.build", build_once)
 
 
@@ -45,5 +45,5 @@ def gate():
 
 @pytest.fixture
 def no_report(monkeypatch):
-    """Drawing the report takes most of a small gate's time."""
+    """For tests that run many gates and never open the report."""
     monkeypatch.setattr("adjudge.commands.gate.write_gate_report", lambda summary, results: None)

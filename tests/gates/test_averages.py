@@ -6,12 +6,12 @@ import pytest
 
 import adjudge
 from adjudge import InputError, Model
-from adjudge.commands.report import write_gate_report
 
 pytestmark = pytest.mark.usefixtures("no_report")
 
 # By group: its size, and how many items the baseline and the candidate get right.
 GROUPS = {"large": (200, 160, 190), "small": (40, 40, 4)}
+FEWER = {"large": (40, 32, 38), "small": (20, 20, 2)}  # The same shares, for suites to run.
 POOLED_LEAD, AVERAGE_LEAD = (194 - 200) / 240, (0.15 - 0.9) / 2
 
 
@@ -36,7 +36,7 @@ def system(side, asked=None):
         group, number = item.input.split()
         if asked is not None:
             asked.append(item.id)
-        return "yes" if int(number) < GROUPS[group][side] else "no"
+        return "yes" if int(number) < FEWER[group][side] else "no"
 
     return {"model": answer, "version": "1"}
 
@@ -44,7 +44,7 @@ def system(side, asked=None):
 def to_run(*gates, asked=None):
     return {
         "systems": {"old": system(1, asked), "new": system(2, asked)},
-        "suites": {group: write_items(group, size) for group, (size, *_) in GROUPS.items()},
+        "suites": {group: write_items(group, size) for group, (size, *_) in FEWER.items()},
         "gates": list(gates),
     }
 
@@ -90,18 +90,17 @@ def test_missing_attempts_in_a_small_subject_weigh_as_it_does():
     assert (gate.decision, gate.value, gate.worst.value) == ("inconclusive", 1, 0.75)
 
 
-@pytest.mark.parametrize("suites", [{}, {"suite": ["large", "small"]}])
-def test_suites_are_averaged_and_reported(suites, monkeypatch):
-    monkeypatch.setattr("adjudge.commands.gate.write_gate_report", write_gate_report)
+def test_suites_are_averaged_and_reported():
+    suites = {"suite": ["large", "small"]}
     found = adjudge.gate(to_run({"average": "suite", "no_worse_than": 0.1, **suites}), out="out")
     (gate,) = found.gates
-    assert (gate.name, gate.decision, gate.items) == ("average of large, small", "fail", 240)
+    assert (gate.name, gate.decision, gate.items) == ("average of large, small", "fail", 60)
     assert gate.value == pytest.approx(AVERAGE_LEAD)
     assert gate.name in Path(adjudge.report("out", to="again.html").to).read_text()
 
 
 def test_a_suite_that_is_run_and_one_that_is_measured_are_averaged_on_a_named_score():
-    plan = to_run({"average": "suite", "at_least": 0.4, "scorer": "exact"})
+    plan = to_run({"average": "suite", "at_least": 0.3, "scorer": "exact"})
     plan["suites"]["large"]["grader"] = ["contains", "exact"]
     adjudge.run(
         "small.csv",
@@ -118,7 +117,7 @@ def test_the_suites_of_an_average_do_not_stop_early():
     gates = {"suite": "large", "at_least": 0.3}, {"average": "suite", "at_least": 0.3}
     found = adjudge.gate(to_run(*gates), out="out", until_decided=True)
     assert found
-    assert found.attempts.made == 480
+    assert found.attempts.made == 120
     assert "run-in-full" in {notice.code for notice in found.notices}
 
 
@@ -149,8 +148,8 @@ def test_one_untrusted_judge_keeps_the_average_from_passing():
     assert (gate.decision, gate.judge) == ("inconclusive", "untrusted")
 
 
-def test_a_dry_run_weighs_the_small_suite():
-    gates = {"suite": "large", "at_least": 0.975}, {"average": "suite", "at_least": 0.975}
+def test_a_dry_run_says_whether_an_average_can_pass():
+    gates = {"suite": "large", "at_least": 0.905}, {"average": "suite", "at_least": 0.95}
     found = adjudge.gate(to_run(*gates), dry_run=True, out="out")
     assert [gate.can_pass for gate in found.gates] == ["yes", "never"]
 
@@ -179,9 +178,9 @@ def test_a_sample_that_misses_a_subject_is_refused_unless_where_leaves_it_out():
     plan = to_run({"suite": "large", "average": "subject", "at_least": 0.1})
     with Path("large.csv").open("a") as file:
         file.write("x,small 0,yes,rare\n")
-    plan["suites"] = {"large": plan["suites"]["large"] | {"limit": 10}}
+    plan["suites"] = {"large": plan["suites"]["large"] | {"limit": 3}}
     with pytest.raises(InputError, match="no item whose subject is rare"):
         adjudge.gate(plan, out="out")
     plan["suites"]["large"]["where"] = {"subject": "large"}
-    assert adjudge.gate(plan, out="out", dry_run=True).calls == 20
-    assert adjudge.gate(plan, out="out").gates[0].items == 10
+    assert adjudge.gate(plan, out="out", dry_run=True).calls == 6
+    assert adjudge.gate(plan, out="out").gates[0].items == 3

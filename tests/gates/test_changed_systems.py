@@ -73,23 +73,18 @@ def assert_refused(name, **how):
 
 
 @pytest.mark.parametrize("files", LAYOUTS.values(), ids=LAYOUTS)
-def test_a_change_is_refused_until_the_system_is_asked_again(files):
+def test_replies_are_reused_until_a_change_which_is_refused_until_they_are_asked_again(files):
     project(files)
-    assert gate().status == 0
+    first = gate()
+    assert (first.status, made_and_reused(first)) == (0, (ITEMS, 0))
+    write({"notes.txt": "no part of it", "other.py": WORD})
+    again = gate("--refresh")
+    assert (again.status, made_and_reused(again)) == (0, (0, ITEMS))
     spoil(name := list(files)[-1])
     assert_refused(name)
     assert_refused(name)
     assert gate("--refresh").status == 1
     assert gate().status == 1
-
-
-@pytest.mark.parametrize("files", LAYOUTS.values(), ids=LAYOUTS)
-def test_an_unchanged_system_reuses_its_replies_and_passes(files):
-    project(files)
-    assert made_and_reused(gate()) == (ITEMS, 0)
-    write({"notes.txt": "no part of it", "other.py": WORD})
-    again = gate("--refresh")
-    assert (again.status, made_and_reused(again)) == (0, (0, ITEMS))
 
 
 def test_a_new_process_knows_what_the_last_one_read():

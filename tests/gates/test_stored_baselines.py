@@ -79,7 +79,8 @@ def as_run():
 
 
 def as_gate_folder():
-    systems = {"older": {"model": adder(range(ITEMS))}, "shipped": {"model": adder()}}
+    wrong = {"older": range(ITEMS), "shipped": KNOWN_FAILURES}
+    systems = {name: {"model": adder(items), "version": "1"} for name, items in wrong.items()}
     return adjudge.gate(plan() | {"systems": systems}, out="main").out
 
 
@@ -209,6 +210,11 @@ def test_a_more_lenient_grader_also_grades_the_baseline(source):
     assert len(use(found).regraded) == 38
 
 
+def test_scores_of_another_grader_are_refused_if_they_cannot_be_graded_again():
+    with pytest.raises(InputError, match="was graded by 'exact', and has no replies"):
+        gate(results=as_export(), suite={"grader": "contains"})
+
+
 def test_an_edited_grader_of_the_same_name_grades_the_baseline_again():
     Path("marks.py").write_text("def mark(item, response):\n    return 0\n")
     store(grader="marks.py:mark")
@@ -297,14 +303,14 @@ def test_failed_attempts_of_the_baseline_count_against_passing_but_are_not_incom
 
 
 def test_a_baseline_that_stopped_early_or_had_a_smaller_sample_lacks_the_rest():
-    write_suite(sums(150))
-    systems = {"shipped": adder(()), "broken": adder(range(150))}
+    write_suite(sums(80))
+    systems = {"shipped": adder(()), "broken": adder(range(80))}
     store(systems, until_decided=True, concurrency=1)
-    found = gate(adder(range(0, 150, 2)), stored={"system": "shipped"}, better_by=0)
-    assert 0 < use(found).items < 75
-    assert use(found).items + len(use(found).absent) == 150
+    found = gate(adder(range(0, 80, 2)), stored={"system": "shipped"}, better_by=0)
+    assert 0 < use(found).items < 40
+    assert use(found).items + len(use(found).absent) == 80
     assert found.decision != "pass"
-    assert found.gates[0].items == 150
+    assert found.gates[0].items == 80
 
 
 def test_spare_trials_are_left_out_and_too_few_are_refused():
@@ -321,13 +327,13 @@ def test_spare_trials_are_left_out_and_too_few_are_refused():
 
 
 def test_it_stops_early_and_is_reported_as_with_a_live_baseline():
-    write_suite(sums(200))
+    write_suite(sums(80))
     store()
     options = {"until_decided": True}
-    found = gate(adder(range(200)), suite={"concurrency": 1}, options=options, no_worse_than=0.05)
+    found = gate(adder(range(80)), suite={"concurrency": 1}, options=options, no_worse_than=0.05)
     assert found.decision == "fail"
     assert found.attempts.made < 40
-    assert found.suites[0].early_stop.calls_saved == 200 - found.attempts.made
+    assert found.suites[0].early_stop.calls_saved == 80 - found.attempts.made
     assert not found.incomplete
     assert adjudge.report("out", to="again.html")
 
@@ -411,7 +417,7 @@ def test_a_judge_reads_the_stored_answers_which_are_reported(judging):
     store(grader="none")
     write_suite(sums(7))
     judged = plan(no_worse_than=0.2)
-    judged["systems"]["judge"] = {"model": judging["judge"]}
+    judged["systems"]["judge"] = {"model": judging["judge"], "version": "1"}
     judged["suites"]["sums"] = {"suite": "sums.csv", **judging, "judge": "judge"}
     found = adjudge.gate(judged, out="out")
     assert (found.exit_status, found.gates[0].not_stored) == (3, 1)
