@@ -5,13 +5,15 @@ import os
 import shutil
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 import pytest
 
 import adjudge
+from adjudge.core import file_watch
 
-from support.command import cli, cli_process
+from support.command import cli
 from support.project import ITEMS, app, project, spoil, write
 from support.servers import fake_endpoint, write_sums
 
@@ -87,11 +89,26 @@ def test_replies_are_reused_until_a_change_which_is_refused_until_they_are_asked
     assert gate().status == 1
 
 
-def test_a_new_process_knows_what_the_last_one_read():
-    project(LAYOUTS["prompt"])
+def test_a_new_process_knows_what_the_last_one_read_and_that_its_log_is_no_change():
+    # Another thread may have just emptied the log, so the reply does not depend on its text.
+    logs = "(Path('log').write_text(prompt), Path('log').read_text(), 'good')[-1]"
+    project({"logger.py": app(logs)} | LAYOUTS["prompt"])
+    write({"logger.toml": Path("plan.toml").read_text().replace("app.py", "logger.py")})
+    assert gate(plan="logger.toml").status == 0
     assert gate().status == 0
+    write({"log": "emptied"})
     spoil("prompt.txt")
-    assert_refused("prompt.txt", run=cli_process)
+    # Starting a process takes longer than ten gates, so one serves both.
+    script = (
+        "import adjudge\n"
+        "print(adjudge.gate('logger.toml').attempts)\n"
+        "from adjudge.cli.main import build\n"
+        "build()(['gate', 'plan.toml'])"
+    )
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert f"made=0, reused={ITEMS}" in ended.stdout
+    assert ended.returncode == 2
+    assert "prompt.txt" in ended.stderr
 
 
 def test_an_edit_that_pythons_bytecode_cache_misses_is_run():
@@ -143,28 +160,18 @@ def test_a_file_above_the_working_folder_counts(monkeypatch):
     assert_refused("prompt.txt")
 
 
-def test_a_project_that_pip_installed_from_its_folder_counts():
+def test_a_project_that_pip_installed_from_its_folder_counts(monkeypatch):
     info = "site-packages/shop-1.dist-info/"
     project({"app.py": app("shop.WORD", "import shop"), "site-packages/shop/__init__.py": WORD})
     write({info + "RECORD": "shop/__init__.py,,\n", info + "INSTALLER": "pip\n"})
     write({info + "direct_url.json": '{"dir_info": {}, "url": "file:///shop"}'})
-    paths = os.pathsep.join([str(Path("site-packages").absolute()), os.getenv("PYTHONPATH", "")])
-
-    def run(*arguments):
-        return cli_process(*arguments, env=os.environ | {"PYTHONPATH": paths})
-
-    assert gate(run=run).status == 0
-    spoil("site-packages/shop/__init__.py")
-    assert_refused("shop/__init__.py", run=run)
-
-
-def test_a_log_that_the_system_writes_is_no_change():
-    # Another thread may have just emptied the log, so the reply does not depend on its text.
-    logs = "(Path('log').write_text(prompt), Path('log').read_text(), 'good')[-1]"
-    project({"app.py": app(logs)})
+    sys.path.insert(0, str(Path("site-packages").absolute()))
+    # A process looks for such packages once, so this stands in for a new one.
+    look_again = cache(file_watch._installed_from_a_folder.__wrapped__)
+    monkeypatch.setattr(file_watch, "_installed_from_a_folder", look_again)
     assert gate().status == 0
-    write({"log": "emptied"})
-    assert made_and_reused(gate(run=cli_process)) == (0, ITEMS)
+    spoil("site-packages/shop/__init__.py")
+    assert_refused("shop/__init__.py")
 
 
 @pytest.mark.parametrize("code", [IMPORTS["app.py"], LAZY], ids=["at import", "lazily"])
