@@ -6,7 +6,7 @@ the systems bet against, and is paid for once.
 
 Against each system, one account bets on whichever other system led before the unit. If b is best,
 no challenger gains on average, however it was chosen, so this wealth F is a supermartingale and
-needs no union over challengers either. A system is dropped at F >= 2 / a.
+needs no union over challengers either. With no margin, a system is dropped at F >= 1 / a.
 
 With a margin, add it to the challenger's lead. For a challenger more than the margin behind b, that
 still gains nothing on average. Let S be F with the margin added whenever the challenger is such a
@@ -15,12 +15,14 @@ challenger is j, and is at most S if j is one of them. Among equals the lead cha
 F(j) grows, so half of the stake goes to K - 1 further accounts that stay with one challenger each,
 W(j). Then j is shown to be within the margin at
 
-    F(j) / 2 + W(j) / (2 (K - 1)) >= 1 / a
+    F(j) / 2 + W(j) / (2 (K - 1)) >= 1 / a,    and a system is dropped at F / 2 >= 1 / a.
 
 Either error takes the one supermartingale S / 2 + sum of W(j) / (2 (K - 1)), over the j that are
 too far behind, from at most 1 to 1 / a, which has probability at most a (Ville's inequality). For
-two systems this is a one-sided test. With no margin only drops count, each of two equally good
-leaders is dropped with probability at most a / 2, and so the last one left is strictly the best.
+two systems this is a one-sided test.
+
+A drop also waits until the two-sided comparison of `anytime` with some one system shows it, so that
+a later comparison agrees. With two systems and no margin, that comparison alone decides.
 
 With no margin the bets are those of `anytime`. With one, they are Kelly's for a few possible leads,
 from just over the margin upward, at the variance seen before the unit.
@@ -42,7 +44,7 @@ _RICHEST = 1e30
 
 
 @dataclass(frozen=True)
-class Evidence:
+class RaceEvidence:
     """The state after each of a block of units. Axes: unit, (bet), challenger, system bet against.
 
     `ahead` is the wealth of the comparison of two systems in `anytime`; `leader`, `leader_near` and
@@ -57,12 +59,12 @@ class Evidence:
     leader_near: Floats
     near: Floats
 
-    def at(self, unit: int, kept: Flags) -> "Evidence":
+    def at(self, unit: int, kept: Flags) -> "RaceEvidence":
         """The state after one unit, among the systems `kept`."""
         state = [getattr(self, field.name)[unit : unit + 1] for field in fields(self)]
         if not kept.all():
             state = [_among(part, kept) for part in state]
-        return Evidence(*state)
+        return RaceEvidence(*state)
 
 
 class Bettor:
@@ -74,9 +76,9 @@ class Bettor:
         shares = 1 / np.arange(1, len(self._leads) + 1)
         self._shares = shares / shares.sum() if margin else np.full(len(BETS), 1 / len(BETS))
 
-    def start(self) -> Evidence:
+    def start(self) -> RaceEvidence:
         systems, bets = self._systems, len(self._leads)
-        return Evidence(
+        return RaceEvidence(
             weight=np.zeros((1, 1, 1)),
             totals=np.zeros((1, systems, 1)),
             squares=np.zeros((1, systems, systems)),
@@ -86,7 +88,9 @@ class Bettor:
             near=np.ones((1, bets, systems, systems)),
         )
 
-    def after(self, before: Evidence, low: Floats, high: Floats, weights: Floats) -> Evidence:
+    def after(
+        self, before: RaceEvidence, low: Floats, high: Floats, weights: Floats
+    ) -> RaceEvidence:
         """`low` and `high` are units x systems. A failed attempt counts against the challenger."""
         weights, low, high = weights[:, None, None], low[:, :, None], high[:, None, :]
         gains = weights * (low - high)
@@ -98,7 +102,7 @@ class Bettor:
         if not self._margin:
             leader = _products(before.leader, np.take_along_axis(steps, backed, axis=2))
             unused = np.empty((len(gains), 0, *gains.shape[1:]))
-            return Evidence(weight, totals, gains, ahead, leader, unused, unused)
+            return RaceEvidence(weight, totals, gains, ahead, leader, unused, unused)
         squares, squares_before = _sums(before.squares, gains**2)
         variance = (squares_before + _PRIOR_UNITS * _PRIOR_VARIANCE) / (
             weight_before + _PRIOR_UNITS
@@ -108,7 +112,7 @@ class Bettor:
         near_steps = steps + bets * (weights * self._margin)[:, None]
         leader_steps = np.take_along_axis(steps, backed, axis=2)
         is_backed = backed == np.arange(gains.shape[1])[:, None]
-        return Evidence(
+        return RaceEvidence(
             weight,
             totals,
             squares,
@@ -120,16 +124,16 @@ class Bettor:
             near=_products(before.near, near_steps),
         )
 
-    def beaten(self, evidence: Evidence) -> Flags:
+    def beaten(self, evidence: RaceEvidence) -> Flags:
         """Units x systems. A comparison with some one other system must show it too."""
-        goal = 2 / self._risk
-        not_best = self._mixed(evidence.leader)[:, 0] >= goal
+        share = 0.5 if self._margin else 1
+        not_best = share * self._mixed(evidence.leader)[:, 0] >= 1 / self._risk
         if not not_best.any():
             return not_best
         strongest: Floats = evidence.ahead.mean(axis=1).max(axis=1)
-        return not_best & (strongest >= goal)
+        return not_best & (strongest >= 2 / self._risk)
 
-    def within_margin(self, evidence: Evidence) -> Flags:
+    def within_margin(self, evidence: RaceEvidence) -> Flags:
         """Units x systems x systems: whether the first is at most the margin behind the second."""
         if not self._margin:
             return np.zeros(evidence.squares.shape, bool)

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from adjudge.stats.estimate import check_level
-from adjudge.stats.race_evidence import Bettor, Evidence
+from adjudge.stats.race_evidence import Bettor, RaceEvidence
 from adjudge.stats.trials import Floats
 
 # A block of units is worked out at once. These bound its pairs in all, and its length.
@@ -84,7 +84,7 @@ class Race:
         self.running = [name for name in self.running if name not in self.dropped]
         self._evidence, self._near = evidence.at(unit, kept), near[unit][kept][:, kept]
 
-    def _beater(self, evidence: Evidence, unit: int, loser: int) -> str:
+    def _beater(self, evidence: RaceEvidence, unit: int, loser: int) -> str:
         return self.running[int(evidence.ahead[unit, :, :, loser].mean(axis=0).argmax())]
 
 
