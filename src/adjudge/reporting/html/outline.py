@@ -13,6 +13,7 @@ from adjudge.reporting.html.sections.classes import classes
 from adjudge.reporting.html.sections.contamination import contamination
 from adjudge.reporting.html.sections.methods import methods_section
 from adjudge.reporting.html.sections.positions import positions
+from adjudge.reporting.html.sections.races import race
 from adjudge.reporting.html.sections.ranking import ranking, vote_ranking
 from adjudge.reporting.html.sections.statuses import statuses
 from adjudge.reporting.html.sections.suites import suites
@@ -56,6 +57,7 @@ def sections(contents: Contents, browser: Browser) -> list[Section]:
     audits = (part for audit in contents.audits for part in judges.audit(audit))
     topics: list[tuple[str, str, str, Iterable[Part]]] = [
         ("rivals", "Other candidates", "The other candidates", gates.rivals(contents.rivals)),
+        ("race", "Race", "The race", each(race)),
         ("judged", "Judged", "What the judge found", each(judges.judgement)),
         ("trend", "Trend", "How the score has moved", trends(contents.findings)),
         ("suites", "Suites", "Systems by suites", suites(contents)),
