@@ -132,19 +132,26 @@ def failing(systems, rng):
     return np.where(rng.random(scores.shape) < chance, np.nan, scores), None
 
 
-def wrong_winners(runs, rng):
+def wrong_winners(case, runs, rng):
+    """`runs` is how many races there are of 2, 4, 8 and 20 systems."""
+    cells = []
+    for systems, times in zip((2, 4, 8, 20), runs, strict=True):
+        winners = []
+        for _ in range(times):
+            scores, clusters = case(systems, rng)
+            winners.append(stats.race(dict(enumerate(scores)), MARGIN, clusters=clusters).best)
+        undecided = winners.count(None)
+        wrong = times - undecided - winners.count(systems - 1)
+        cells.append(f"{systems}: {wrong / times:.1%} ({undecided / times:.0%}) of {times}")
+    print(f"  {case.__name__:12}", "; ".join(cells))
+
+
+def just_outside_the_margin(runs, rng):
     print(f"wrong winners (undecided), all others {GAP} behind, margin {MARGIN}, {ITEMS} units")
-    for case in (binary, accurate, inaccurate, alike, four_trials, graded, clustered, failing):
-        cells = []
-        for systems, times in ((2, runs), (4, runs // 2), (8, runs // 5), (20, runs // 10)):
-            winners = []
-            for _ in range(times):
-                scores, clusters = case(systems, rng)
-                winners.append(stats.race(dict(enumerate(scores)), MARGIN, clusters=clusters).best)
-            undecided = winners.count(None)
-            wrong = times - undecided - winners.count(systems - 1)
-            cells.append(f"{systems}: {wrong / times:.1%} ({undecided / times:.0%}) of {times}")
-        print(f"  {case.__name__:12}", "; ".join(cells))
+    for case in (binary, accurate, inaccurate):
+        wrong_winners(case, [runs // part for part in (1, 2, 5, 10)], rng)
+    for seed, case in enumerate((alike, four_trials, graded, clustered, failing)):
+        wrong_winners(case, [runs // part for part in (1, 4, 10, 40)], np.random.default_rng(seed))
 
 
 def winners_among_equals(runs, rng):
@@ -194,7 +201,7 @@ def main():
     if options.only in (None, "recorded"):
         recorded_models(runs, np.random.default_rng(20))
     if options.only in (None, "simulated"):
-        wrong_winners(runs, np.random.default_rng(21))
+        just_outside_the_margin(runs, np.random.default_rng(21))
     if options.only in (None, "equal"):
         winners_among_equals(runs, np.random.default_rng(23))
     if options.only in (None, "late"):
