@@ -278,6 +278,10 @@ def add_callable(page, name, value, common):
         returns(value) * inspect.isfunction(value),
     ]
     page.add(" ".join(filter(None, sentences)))
+    if value is adjudge.stats.race:
+        # Its result has no public name, and so no section.
+        rows = described(value.__annotations__["return"]).items()
+        page.table(["Field of its result", "Meaning"], [(code(k), v) for k, v in rows], name)
 
 
 def returns(function):
