@@ -192,7 +192,8 @@ def _by_suite(systems: Sequence[SystemResults]) -> tuple[list[list[SystemResults
                 elif first.suite != system.suite:
                     continue
             except InputError as error:
-                if not (first.suite and system.suite and first.suite != system.suite):
+                are_other_suites = first.suite and system.suite and first.suite != system.suite
+                if not (are_other_suites or _has_totals([first, system])):
                     refusals.append(
                         Notice("not-comparable", f"{error}; the report shows them apart")
                     )
@@ -203,6 +204,11 @@ def _by_suite(systems: Sequence[SystemResults]) -> tuple[list[list[SystemResults
             groups.append([system])
             notices += refusals[:1]
     return groups, notices
+
+
+def _has_totals(systems: Sequence[SystemResults]) -> bool:
+    """A total cannot be paired, and its own notice says so."""
+    return any(system.totals_only for system in systems)
 
 
 def gather(name: str, systems: list[SystemResults], asked: Questions) -> Findings:
@@ -250,7 +256,8 @@ def _compare_and_rank(name: str, systems: list[SystemResults], asked: Questions)
         try:
             return analysis()
         except InputError as error:
-            refusals.append(Notice("not-comparable", str(error)))
+            if not _has_totals(systems):
+                refusals.append(Notice("not-comparable", str(error)))
             return None
 
     # A judge that failed its audit supports no verdict and no ranking.

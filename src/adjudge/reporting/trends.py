@@ -41,10 +41,14 @@ class TrendPoint:
 
 @dataclass
 class Trend:
-    """On one suite or an average: the points of each line, in order."""
+    """On one suite or an average: the points of each line, in order.
+
+    Over time, `latest` is the source of the newest run, which may have no point.
+    """
 
     suite: str
     lines: dict[str, list[TrendPoint]] = field(default_factory=dict)
+    latest: str = ""
 
     def add(self, line: str, at: float, label: str, system: SystemResults, metric: str) -> None:
         if (measured := measure(system, metric)).is_scored():
@@ -61,11 +65,17 @@ def over_time(systems: Sequence[SystemResults], metric: str) -> list[Trend]:
             continue
         made = {source: _invocation(source, suite) for source in sources}
         order = sorted(sources, key=lambda source: (made[source].started_at, source))
-        trends.append(trend := Trend(suite))
+        trends.append(trend := Trend(suite, latest=order[-1]))
         for system in own:
             label = _dated(system.source, made[system.source])
-            trend.add(system.base_name, order.index(system.source) + 1, label, system, metric)
+            trend.add(_own_name(system), order.index(system.source) + 1, label, system, metric)
     return _long_enough(trends)
+
+
+def _own_name(system: SystemResults) -> str:
+    """Without the run's folder, which `by_suite` adds to tell its runs apart."""
+    name = system.base_name.removesuffix(f" ({Path(system.source).name})")
+    return name.removesuffix(f" ({system.source})")
 
 
 def _invocation(source: str, suite: str) -> Invocation:

@@ -2,16 +2,19 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from adjudge.analysis.early_stopping import Look
 from adjudge.analysis.reply_quality import UNANSWERED
 from adjudge.core.judge_standing import STANDING_NOTICE
 from adjudge.core.notices import Notice, distinct
+from adjudge.core.results import SystemResults
 from adjudge.gates.summary import GateSummary
 from adjudge.judging.audit_summary import Audit
 from adjudge.judging.vote_ranking import VoteRanking
 from adjudge.reporting.findings import Findings
+from adjudge.reporting.trends import Trend, over_checkpoints, over_time
 
 # Reasons to doubt the headline itself come first, and notes on how a file was read come last.
 _FIRST = ("judge-failed", STANDING_NOTICE, "judge-concern", UNANSWERED, "plan-changed")
@@ -43,6 +46,22 @@ class Contents:
     @property
     def every_finding(self) -> list[Findings]:
         return [self.overall, *self.findings] if self.overall else self.findings
+
+    @property
+    def systems(self) -> list[SystemResults]:
+        return [system for found in self.findings for system in found.systems]
+
+    @property
+    def metric(self) -> str:
+        return self.findings[0].metric if self.findings else "mean"
+
+    @cached_property
+    def over_time(self) -> list[Trend]:
+        return over_time(self.systems, self.metric)
+
+    @cached_property
+    def over_checkpoints(self) -> list[Trend]:
+        return over_checkpoints(self.systems, self.metric)
 
     def all_notices(self) -> list[Notice]:
         """Those that bear on the headline, the gravest first, and repeats of a kind late."""

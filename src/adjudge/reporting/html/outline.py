@@ -59,7 +59,7 @@ def sections(contents: Contents, browser: Browser) -> list[Section]:
         ("rivals", "Other candidates", "The other candidates", gates.rivals(contents.rivals)),
         ("race", "Race", "The race", each(race)),
         ("judged", "Judged", "What the judge found", each(judges.judgement)),
-        ("trend", "Trend", "How the score has moved", trends(contents.findings)),
+        ("trend", "Trend", "How the score has moved", trends(contents)),
         ("suites", "Suites", "Systems by suites", suites(contents)),
         ("differences", "Differences", "What changed", [*by_suite, *each(changes)]),
         ("scores", "Scores", "Scores", scores.scores(contents.every_finding)),

@@ -1,5 +1,6 @@
 """Renders a report as one file, whose policy lets only its own code run and nothing load."""
 
+from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 from urllib.parse import urlencode
@@ -7,6 +8,7 @@ from urllib.parse import urlencode
 from jinja2 import Template
 from markupsafe import Markup
 
+from adjudge.core.notices import Notice
 from adjudge.core.text import count
 from adjudge.reporting.blocks import Grid, Heading, Line, Quote
 from adjudge.reporting.html.charts.canvas import DARK, INK, MUTED, PAPER, drawn
@@ -22,6 +24,9 @@ from adjudge.reporting.html.sections.headline import top_of
 WIDE, NARROW = 830, 340
 _JUMPS: dict[str, str] = {"regressed": "that got worse", "improved": "that got better"}
 _GATE_JUMPS = {"fail": "that failed this gate", "inconclusive": "that kept this gate from passing"}
+_MOST_WARNINGS = 5
+# Like files each give one of these notices, and the first stands for the rest.
+_OF_EACH_FILE = ("scorer", "totals-only", "pooled-suites")
 
 
 class _Link(NamedTuple):
@@ -36,9 +41,11 @@ def render(contents: Contents, browser: Browser) -> str:
         scripts.append("".join(map(asset, ("item.js", "search.js", "browser.js"))))
     top = top_of(contents)
     kept = browser.kinds - browser.left_out
+    warnings, folded = _warnings(one for one in contents.all_notices() if one not in top.said)
     return _template().render(
         top=top,
-        warnings=[sentence(one) for one in contents.all_notices() if one not in top.said],
+        warnings=warnings,
+        folded_warnings=folded,
         sections=sections(contents, browser),
         jumps=[_jump(kept[kind], words, kind=kind) for kind, words in _JUMPS.items() if kept[kind]],
         gate_jumps={
@@ -52,6 +59,16 @@ def render(contents: Contents, browser: Browser) -> str:
         style=Markup(style),
         scripts=list(map(Markup, scripts)),
     )
+
+
+def _warnings(notices: Iterable[Notice]) -> tuple[list[str], list[str]]:
+    """Those in view, and those folded away."""
+    in_view: list[Notice] = []
+    folded: list[Notice] = []
+    for notice in notices:
+        is_repeat = notice.code in _OF_EACH_FILE and notice.code in {one.code for one in in_view}
+        (folded if is_repeat or len(in_view) == _MOST_WARNINGS else in_view).append(notice)
+    return list(map(sentence, in_view)), list(map(sentence, folded))
 
 
 def _jump(items: int, words: str, **filters: str) -> _Link:

@@ -17,6 +17,7 @@ from adjudge.reporting.blocks import Block, Line
 from adjudge.reporting.findings import Findings
 from adjudge.reporting.html.contents import Contents
 from adjudge.reporting.html.sections.gates import GateCard, gate_card
+from adjudge.reporting.html.sections.movement import movement
 from adjudge.reporting.html.sections.statuses import mishaps, no_verdict_line
 from adjudge.reporting.views import gates
 from adjudge.reporting.views.audits import STANDING_TONES, standing_line
@@ -58,6 +59,9 @@ def top_of(contents: Contents) -> Top:
         return Top(subject, _first(votes.ranking), _contenders(votes.ranking))
     if not findings or any(audit.kappa_differences for audit in contents.audits):
         return replace(_audited(contents.audits), about_systems=False)
+    if moved := movement(contents):
+        suspects = [line for found in findings for line in _suspects(found)]
+        return Top(moved.subject, moved.headline, [*moved.details, *suspects])
     if len(findings) > 1 and not contents.overall:
         lines = [(found.name, _finding(found)) for found in findings]
         details = [Line(f"{name}: {line.text}", line.tone) for name, line in lines]
@@ -76,7 +80,8 @@ def _one_finding(contents: Contents) -> Top:
     blocks = _qualifications(found)
     for part in contents.findings if contents.overall else ():
         blocks += [Line(f"In {part.name}: {line.text}", line.tone) for line in _setbacks(part)]
-    return Top(subject, _finding(found), blocks, said=said)
+    is_void = found.judge is not None and found.judge.standing == "failed"
+    return Top(subject, _finding(found), blocks, said=said, about_systems=not is_void)
 
 
 def _said(found: Findings, audits: Sequence[Audit]) -> Iterator[Notice]:
@@ -220,11 +225,14 @@ def _setbacks(found: Findings) -> Iterator[Line]:
                 yield Line(f"By {summary.by}, {lead.candidate} is worse on {some(names)}.", "bad")
 
 
+def _suspects(found: Findings) -> Iterator[Line]:
+    if suspects := [s.name for s in found.gaps.systems if s.suspect] if found.gaps else []:
+        yield Line(f"There is evidence of contamination for {some(suspects)}.", "bad")
+
+
 def _qualifications(found: Findings) -> list[Block]:
     blocks: list[Block] = [standing_line(found.judge)] if found.judge else []
-    if suspects := [s.name for s in found.gaps.systems if s.suspect] if found.gaps else []:
-        blocks.append(Line(f"There is evidence of contamination for {some(suspects)}.", "bad"))
-    blocks += _setbacks(found)
+    blocks += [*_suspects(found), *_setbacks(found)]
     lead = found.compared.comparison if found.compared else None
     if lead and lead.verdict == "inconclusive" and not found.judgement:
         blocks.append(Line(what_would_settle(lead)))

@@ -16,12 +16,12 @@ _OWN_NOTICES = ("no-average", "missing-groups", "mixed-scales", "guessed-suites"
 
 def suites(contents: Contents) -> Iterator[Part]:
     """A gate's suites answer different questions, so they get neither a table nor an average."""
-    systems = [system for found in contents.findings for system in found.systems]
+    systems = contents.systems
     is_one_suite = len(contents.findings) < 2 and not any(system.joined for system in systems)
     if contents.gate is not None or is_one_suite:
         return
     try:
-        table = score_table(Results(systems), contents.findings[0].metric)
+        table = score_table(Results(systems), contents.metric)
     except InputError as error:
         yield Line(f"There is no table: {error}.", "unsure")
         return

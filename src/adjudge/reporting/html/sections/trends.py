@@ -1,32 +1,30 @@
 """Scores over time, and over checkpoints."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from adjudge.core.errors import some
 from adjudge.core.results import Scale
 from adjudge.core.text import count
 from adjudge.reporting.blocks import Grid, Line
-from adjudge.reporting.findings import Findings
 from adjudge.reporting.html.charts.axes import ChartAxis, score_axis
 from adjudge.reporting.html.charts.plot import Dot, Panel, Plot
+from adjudge.reporting.html.contents import Contents
 from adjudge.reporting.html.parts import Figure, Fold, Part
 from adjudge.reporting.html.sections.scores import metric_title
-from adjudge.reporting.trends import Trend, TrendPoint, over_checkpoints, over_time
+from adjudge.reporting.trends import Trend, TrendPoint
 from adjudge.reporting.views.wording import rate_and_interval, shown_on
 
 _MOST_PANELS = 12
 _BAND = "The band is the 95% interval of each score."
 
 
-def trends(findings: Sequence[Findings]) -> Iterator[Part]:
-    if not findings:
-        return
-    systems, metric = [s for found in findings for s in found.systems], findings[0].metric
-    if timed := over_time(systems, metric):
+def trends(contents: Contents) -> Iterator[Part]:
+    metric = contents.metric
+    if timed := contents.over_time:
         first, *_, last = sorted(_points(timed[0]), key=lambda point: point.at)
         caption = f"{_BAND} The runs are evenly spaced, from {first.label} to {last.label}."
         yield from _drawn(timed, metric, "time", "run, oldest first", caption)
-    yield from _drawn(over_checkpoints(systems, metric), metric, "checkpoints", "step", _BAND)
+    yield from _drawn(contents.over_checkpoints, metric, "checkpoints", "step", _BAND)
 
 
 def _drawn(found: list[Trend], metric: str, over: str, along: str, caption: str) -> Iterator[Part]:
