@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import product, takewhile
 from pathlib import Path
 from string import ascii_lowercase, ascii_uppercase
@@ -56,7 +56,14 @@ class TableSuite(Suite):
         mapped = {field: one for field, one in (columns or {}).items() if field not in _LISTS}
         if "messages" in mapped:
             mapped["input"] = mapped.pop("messages")
+        if isinstance(source, Iterator):  # It may have to be opened twice.
+            source = list(source)
         table = read_table(source, _FIELDS, required=["input"], columns=mapped)
+        self._notices: list[Notice] = []
+        if "target" not in mapped and (fuller := _fuller_key(table)):
+            self._notices.append(_key_notice(table, fuller))
+            mapped["target"] = fuller
+            table = read_table(source, _FIELDS, required=["input"], columns=mapped)
         # A dotted path becomes a column here, so this comes before the rows are read.
         chosen = {f: table.column(one) for f, one in (columns or {}).items() if f in _LISTS}
         rows = list(table.rows)
@@ -84,9 +91,9 @@ class TableSuite(Suite):
 
     def cautions(self, system: SystemResults) -> list[Notice]:
         if "model" not in system.settings or self.template is not None:
-            return []  # The answers came from elsewhere, or the user chose what to show.
+            return self._notices  # The answers came from elsewhere, or the user chose what to show.
         columns = dict.fromkeys(tag for item in self.items for tag in item.tags)
-        return [self._unshown(column) for column in columns if self._is_reading_matter(column)]
+        return [*self._notices, *map(self._unshown, filter(self._is_reading_matter, columns))]
 
     def _is_reading_matter(self, column: str) -> bool:
         is_so_named = folded(column) in _READING_MATTER
@@ -101,6 +108,31 @@ class TableSuite(Suite):
 
     def origin(self, item: Item) -> str:
         return f"{self._table}, row {row}" if (row := self._rows.get(item.id)) else self._table
+
+
+def _fuller_key(table: Table) -> str | None:
+    """A column that keys every row, where the one with the likelier name has a few corrections.
+
+    Without options to choose from, the few may be all the keys there are, beside a model's answers.
+    """
+    rivals = [name for usual in _FIELDS["target"] if (name := first_named([usual], table.columns))]
+    if not rivals:
+        return None
+    rows = list(table.rows)
+    if 2 * sum(row.label("target") is not None for row in rows) >= len(rows):
+        return None
+    lettered = _option_columns(table.columns, rows)
+    if not (lettered or all(row.label("choices") for row in rows)):
+        return None
+    return next((name for name in rivals if all(row.label(name) for row in rows)), None)
+
+
+def _key_notice(table: Table, fuller: str) -> Notice:
+    text = (
+        f"{table.origins['target']!r} is mostly empty, so {fuller!r} is read as the answer key; "
+        f"choose another with {option('columns', 'target=COLUMN')}"
+    )
+    return Notice("guessed-columns", text).about(table.name)
 
 
 def _id(row: Row) -> str:
