@@ -1,7 +1,7 @@
 """Loads results from any mix of runs, judged runs, tables and other tools' logs."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -17,10 +17,10 @@ from adjudge.core.outcomes import NOT_APPLICABLE, STATUS_CODES
 from adjudge.core.results import Results, SystemResults
 from adjudge.core.text import count
 from adjudge.files.decoding import decoding
-from adjudge.importers.logs.log import UNIT
+from adjudge.importers.logs.log import UNIT, NoResults
 from adjudge.importers.logs.results import results_from_logs
 from adjudge.importers.options import ReadOptions, Source, path_of
-from adjudge.importers.recognition import recognise
+from adjudge.importers.recognition import TableFile, recognise
 from adjudge.importers.runs import read_run, run_folder
 from adjudge.importers.scoring import Scoring, categories_for
 from adjudge.importers.systems import distinct_names
@@ -88,16 +88,38 @@ def _load(source: Any, reading: ReadOptions, scoring: Scoring, apart: str | None
         Results([], found.notices),
         *(_rescored(read_any_run(run), scoring) for run in found.runs),
         *([results_from_logs(found.logs, scoring)] if found.logs else []),
-        *(results_from_table(table, reading, scoring, apart) for table in found.tables),
+        *_from_tables(found.tables, lambda one: results_from_table(one, reading, scoring, apart)),
     ]
+
+
+def _from_tables(tables: list[TableFile], read: Callable[[TableFile], Results]) -> list[Results]:
+    """A folder of results may also hold the questions, or a list of its files."""
+    parts, unscored = [], {}
+    for table in tables:
+        try:
+            parts.append(read(table))
+        except NoResults as error:
+            unscored[table] = error
+    if not unscored:
+        return parts
+    if not parts:
+        raise next(iter(unscored.values()))
+    text = f"left out {count(len(unscored), 'file')} with no scores: {some(map(str, unscored), 3)}"
+    return [*parts, Results([], [Notice("files-left-out", text)])]
 
 
 def _rescored(results: Results, scoring: Scoring) -> Results:
     """Results that are already in [0, 1], scored by one of their axes if the user picks one."""
     systems, notices = [], list(results.notices)
+    idle = _suites_without(scoring.scorer, results.systems)
+    if idle:
+        text = (
+            f"no score is named {scoring.scorer!r} on {some(idle)}, so the main one is used there"
+        )
+        notices.append(Notice("scorer", text))
     for system in results.systems:
         scoring.scale_of(system.scale or UNIT)
-        if scoring.scorer is not None:
+        if scoring.scorer is not None and system.suite not in idle:
             axes = system.outcomes.axes
             main = scoring.scorer if scoring.scorer == system.scorer else _OVERALL
             if (axis := scoring.choose(system.source, list(dict.fromkeys([main, *axes])))) in axes:
@@ -105,6 +127,12 @@ def _rescored(results: Results, scoring: Scoring) -> Results:
                 system = _on_axis(system, axis)
         systems.append(system)
     return Results(systems, notices)
+
+
+def _suites_without(scorer: str | None, systems: list[SystemResults]) -> list[str | None]:
+    """Those that lack a score which another suite of the same run has."""
+    having = {s.suite for s in systems if scorer and scorer in (s.scorer, *s.outcomes.axes)}
+    return list({s.suite: None for s in systems if having and s.suite not in having})
 
 
 def _not_applicable(system: SystemResults, axis: str) -> list[Notice]:
