@@ -28,8 +28,6 @@ from adjudge.files.table_reader import folded
 SUITE = "suite"
 # Codes of notices.
 MISSING_GROUPS, SEVERAL_SUITES, _POOLED = "missing-groups", "several-suites", "pooled-suites"
-# Settings that may differ from suite to suite, and that a comparison checks.
-_COMPARED_SETTINGS = ("temperature", "grader")
 
 
 def averaged(results: Results, tag: str | None) -> Results:
@@ -149,10 +147,6 @@ def _joined(parts: list[SystemResults]) -> SystemResults:
     for name in ("pass_mark", "scorer"):
         if len({getattr(part, name) for part in parts}) > 1:
             setattr(system, name, None)
-    for name in _COMPARED_SETTINGS:
-        values = dict.fromkeys(str(part.settings[name]) for part in parts if name in part.settings)
-        if len(values) > 1:
-            system.settings = system.settings | {name: ", ".join(values)}
     return system
 
 
@@ -236,7 +230,8 @@ def _respelt(tag: str, names: list[str]) -> Iterator[Notice]:
 def _named(tag: str, values: Sequence[str]) -> str:
     if len(values) == 1:
         return f"the {tag} {values[0]}"
-    return f"{len(values):,} values of {tag} ({some(values)})"
+    several = "suites" if tag == SUITE else f"values of {tag}"
+    return f"{len(values):,} {several} ({some(values)})"
 
 
 def _is_one_unit(system: SystemResults, items: list[str]) -> bool:

@@ -1,6 +1,7 @@
 """Warnings about what a number can be taken to mean."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from adjudge.core.results import SystemResults
 
 # The pull of the prior is large from this share of the range of the weights.
 _LARGE_PULL = 0.02
+_COMPARED_SETTINGS = ("temperature", "grader", "scorer", "shots")
 
 
 def trial_range(system: SystemResults) -> tuple[int, int]:
@@ -112,19 +114,39 @@ def fairness_notices(systems: Sequence[SystemResults], metric: Metric) -> list[N
                 f"the systems have unequal numbers of trials ({listed}); {effect}",
             )
         )
-    for setting in ("temperature", "grader"):
-        given = {s.name: s.settings[setting] for s in systems if setting in s.settings}
-        if listed := _differing({name: "default" if v is None else v for name, v in given.items()}):
-            notices.append(
-                Notice(
-                    "unequal-settings",
-                    (
-                        f"the systems differ in {setting} ({listed}), which may itself move "
-                        f"{metric.name}"
-                    ),
-                )
-            )
+    return notices + unequal_settings(systems, metric)
+
+
+def unequal_settings(systems: Sequence[SystemResults], metric: Metric) -> list[Notice]:
+    """Systems on several suites are held against each other on each, since suites may differ."""
+    suites_of: dict[tuple[str, str], list[str | None]] = {}
+    for suite, settings in _settings_by_suite(systems).items():
+        for setting in _COMPARED_SETTINGS:
+            given = {name: own[setting] for name, own in settings.items() if setting in own}
+            if listed := _differing(
+                {name: "default" if v is None else v for name, v in given.items()}
+            ):
+                suites_of.setdefault((setting, listed), []).append(suite)
+    notices = []
+    for (setting, listed), suites in suites_of.items():
+        where = f"on {some(suites, 3)}, " if all(suites) else ""
+        text = (
+            f"{where}the systems differ in {setting} ({listed}), which may itself move "
+            f"{metric.name}"
+        )
+        notices.append(Notice("unequal-settings", text))
     return notices
+
+
+def _settings_by_suite(systems: Sequence[SystemResults]) -> dict[str | None, dict[str, Any]]:
+    by_suite: dict[str | None, dict[str, Any]] = {}
+    for system in systems:
+        by_suite.setdefault(None, {})[system.name] = system.settings
+        for suite, own in system.joined.parts.items() if system.joined else ():
+            by_suite.setdefault(suite, {})[system.name] = own["settings"]
+    if all(system.joined for system in systems):
+        by_suite.pop(None, None)
+    return by_suite
 
 
 def _differing(values: Mapping[str, object]) -> str | None:

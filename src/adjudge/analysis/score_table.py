@@ -10,6 +10,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from adjudge.analysis.averages import SUITE, averaged
+from adjudge.analysis.caveats import unequal_settings
 from adjudge.analysis.contrasts import contrast
 from adjudge.analysis.frames import data_frame
 from adjudge.analysis.metric_names import parse_metric
@@ -17,10 +18,11 @@ from adjudge.analysis.metrics import Allowed, measure
 from adjudge.analysis.pairing import UNPAIRED_ITEMS
 from adjudge.analysis.ranking import rank_results
 from adjudge.analysis.scores import SystemScore, score_results
-from adjudge.analysis.slicing import natural_order
+from adjudge.analysis.slicing import natural_order, slices
 from adjudge.analysis.suite_grid import by_suite, in_columns
 from adjudge.core.errors import InputError, some
 from adjudge.core.estimates import Estimate
+from adjudge.core.invocation import option
 from adjudge.core.judge_standing import JudgeStanding
 from adjudge.core.notices import Notice
 from adjudge.core.results import Results, Scale, SystemResults, has_failed_judge
@@ -38,7 +40,8 @@ class TableCell(Struct, kw_only=True):
     """One system on one suite. `score` is None if nothing was scored.
 
     `could_be_best` says that no other system is shown to be ahead; it is None where there was no
-    comparison. `allowed` is the range that the `unscored` attempts leave open.
+    comparison. `allowed` is the range that the `unscored` attempts leave open. `scorer`
+    names the score, where the results do.
     """
 
     score: Estimate | None
@@ -48,6 +51,7 @@ class TableCell(Struct, kw_only=True):
     allowed: Allowed | None = None
     scale: Scale | None = None
     judge: JudgeStanding | None = None
+    scorer: str | None = None
 
 
 class TableColumn(Struct):
@@ -107,6 +111,7 @@ def score_table(results: Results, metric: str = "mean") -> ScoreTable:
             raise InputError(f"{suite}: {error}") from None
         suites.append(column)
         notices += [notice.about(suite) for notice in own]
+    notices += _suites_in_a_tag(placed.systems)
     average = _average(placed.systems, metric, notices) if len(suites) > 1 else None
     if unpaired := [column.name for column in suites if column.compared == "unpaired"]:
         text = (
@@ -121,6 +126,21 @@ def score_table(results: Results, metric: str = "mean") -> ScoreTable:
         average=average,
         notices=notices,
     )
+
+
+def _suites_in_a_tag(systems: list[SystemResults]) -> list[Notice]:
+    """A table may name its benchmarks in a column that is not known by that name."""
+    if len({system.suite for system in systems}) > 1 or any(s.settings for s in systems):
+        return []
+    return [
+        Notice(
+            "pooled-suites",
+            f"the items of every {tag} are scored together; for a column each, use "
+            f"{option('columns', f'suite={tag}')}",
+        )
+        for tag in ("dataset", "task", "eval")
+        if len(slices(systems[0], tag)) > 1
+    ]
 
 
 def _in_order(names: list[str]) -> list[str]:
@@ -171,6 +191,7 @@ def _cell(system: SystemResults, score: SystemScore, metric: str) -> TableCell:
         allowed=score.allowed.get(metric),
         scale=score.scale,
         judge=system.judge,
+        scorer=system.scorer,
     )
 
 
@@ -179,7 +200,8 @@ def _beaten(systems: list[SystemResults], metric: str) -> tuple[Matching, set[st
     try:
         ranked = rank_results(Results(systems), metric=metric)
     except InputError:
-        return "unpaired", _beaten_pair_by_pair(systems, metric), []
+        unequal = unequal_settings(systems, parse_metric(metric))
+        return "unpaired", _beaten_pair_by_pair(systems, metric), unequal
     is_partial = any(notice.code == UNPAIRED_ITEMS for notice in ranked.notices)
     beaten = {entry.name for entry in ranked.ranking if entry.rank_low > 1}
     return "shared-items" if is_partial else "paired", beaten, ranked.notices

@@ -72,6 +72,7 @@ def _log(file: JsonFile) -> Log:
     log = Log(summary.get("model_name") or name_from(file.path), file.path, list(entries.values()))
     if named:
         log.suite, log.run = task, str(file.path.parent / named["time"])
+    log.settings = lm_eval_totals.settings_of(summary, task)
     stated = summary.get("n-samples", {}).get(task, {}).get("effective", 0)
     if stated > len(entries):
         log.not_attempted = stated - len(entries)

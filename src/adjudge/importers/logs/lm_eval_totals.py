@@ -6,12 +6,15 @@ They do not say which, so the items get ids that pair with no other file's.
 
 import math
 import re
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
-from adjudge.core.errors import some
+from adjudge.core.errors import InputError, some
 from adjudge.core.hashing import digest
 from adjudge.core.invocation import option
 from adjudge.core.notices import Notice
+from adjudge.files.decoding import TextFile
 from adjudge.files.json_files import JsonFile
 from adjudge.importers.logs.log import UNIT, Log, NoResults, Sample, name_from
 
@@ -34,9 +37,12 @@ def read(file: JsonFile) -> list[Log]:
     for task, figures in sorted(summary["results"].items()):
         if task in groups:
             continue
-        stated = summary.get("n-samples", {}).get(task, {}).get("effective")
-        if entries := _entries(_counts(figures, stated), mark):
+        items = _items(summary, task)
+        if items is None and _is_all_or_none(figures):
+            items = _items_beside(file.path, task, _limit(summary))
+        if entries := _entries(_counts(figures, items), mark):
             logs.append(Log(system, file.path, entries, task, str(file.path), UNIT, totals=True))
+            logs[-1].settings = settings_of(summary, task)
         else:
             unread.append(task)
     if not logs:
@@ -66,21 +72,57 @@ def _system(summary: dict[str, Any]) -> str | None:
     return f"{name}@{revision}" if name and revision != "main" else name
 
 
-def _counts(figures: dict[str, Any], stated: int | None) -> dict[str, tuple[int, int]]:
-    """How many items were right, and of how many, for each metric that is such a share."""
-    shares = {
+def settings_of(summary: dict[str, Any], task: str | None) -> dict[str, Any]:
+    """Old releases give one number of shots for all tasks."""
+    shots = summary.get("n-shot", {}).get(task, (summary.get("config") or {}).get("num_fewshot"))
+    return {} if shots is None else {"shots": shots}
+
+
+def _limit(summary: dict[str, Any]) -> Any:
+    return (summary.get("config") or {}).get("limit")
+
+
+def _shares(figures: dict[str, Any]) -> dict[str, tuple[float, Any]]:
+    """Each figure from 0 to 1, with its standard error."""
+    return {
         key: (share, figures.get(re.sub(r"^[^,]*", r"\g<0>_stderr", key)))
         for key, share in figures.items()
-        if isinstance(share, float) and 0 <= share <= 1 and "_stderr" not in key
+        if type(share) in (int, float) and 0 <= share <= 1 and "_stderr" not in key
     }
-    implied = {key: _items_behind(*pair) for key, pair in shares.items()}
-    items = stated or next(filter(None, implied.values()), None)
+
+
+def _items(summary: dict[str, Any], task: str) -> int | None:
+    """As stated, or else as the standard errors imply."""
+    stated = summary.get("n-samples", {}).get(task, {}).get("effective")
+    implied = (_items_behind(*pair) for pair in _shares(summary["results"][task]).values())
+    return stated or next(filter(None, implied), None)
+
+
+def _is_all_or_none(figures: dict[str, Any]) -> bool:
+    shares = _shares(figures).items()
+    return any(share in (0, 1) and _ACCURACIES.match(key) for key, (share, _) in shares)
+
+
+def _items_beside(path: Path, task: str, limit: Any) -> int | None:
+    """An accuracy of 0 has no standard error to tell by, but a later checkpoint's has."""
+    ending = ".json.gz" if path.suffix == ".gz" else ".json"
+    for other in sorted(path.parent.glob(f"*{ending}")):
+        with suppress(InputError, LookupError, AttributeError):
+            summary = JsonFile(TextFile(other)).first()
+            if matches(summary) and _limit(summary) == limit and (items := _items(summary, task)):
+                return items
+    return None
+
+
+def _counts(figures: dict[str, Any], items: int | None) -> dict[str, tuple[int, int]]:
+    """How many items were right, and of how many, for each metric that is such a share."""
     if not items or items > _MOST_ITEMS:
         return {}
     return {
         key.removesuffix(",none"): (round(share * items), items)
-        for key, (share, _) in shares.items()
-        if _is_whole(share * items) and (implied[key] == items or _ACCURACIES.match(key))
+        for key, (share, error) in _shares(figures).items()
+        if _is_whole(share * items)
+        and (_items_behind(share, error) == items or _ACCURACIES.match(key))
     }
 
 

@@ -91,6 +91,7 @@ class Log:
     model_graded: set[str] = field(default_factory=set)
     # Whether only the number of right answers is known, so that the entries stand for no items.
     totals: bool = False
+    settings: dict[str, Any] = field(default_factory=dict)  # Those that may move the scores.
 
     @property
     def scorers(self) -> list[str]:

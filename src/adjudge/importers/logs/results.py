@@ -52,7 +52,7 @@ def results_from_logs(logs: Sequence[Log], scoring: Scoring) -> Results:
             text = (
                 f"{tasks[0].name}: the items of {len(tasks)} tasks are scored together "
                 f"({some((task.suite for task in tasks), 3)}); see each with "
-                f"{option('by', 'task')}"
+                f"{option('by', 'task')}, or weigh them alike with {option('average', 'suite')}"
             )
             results.notices.append(Notice("pooled-suites", text))
     return results
@@ -116,6 +116,7 @@ def _system(log: Log, scoring: Scoring, scorer: str) -> SystemResults:
         not_attempted=log.not_attempted,
         scale=None if scale == UNIT else scale,
         totals_only=log.totals,
+        settings=log.settings | ({"scorer": scorer} if scorer else {}),
     )
     seen = set()
     by_item: dict[str, list[Outcome]] = {}
