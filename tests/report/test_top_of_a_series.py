@@ -51,7 +51,8 @@ def test_an_earlier_run_does_not_pass_for_a_latest_that_has_no_score():
 def test_runs_of_several_suites_have_a_trend_and_name_the_suite_that_fell():
     headline = nightly(30, 32, 12, suites=("law", "sums")).headline
     assert headline.endswith("worse than the run before (n2), by 50.0 points, on sums.")
-    assert "Score over time" in Path("r.html").read_text(encoding="utf-8")
+    page = Path("r.html").read_text(encoding="utf-8")
+    assert "Score over time" in page and "more than once" not in page.partition("</header>")[0]
 
 
 def test_checkpoints_with_only_totals_lead_with_their_course(visit, data):

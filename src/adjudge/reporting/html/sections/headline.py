@@ -61,7 +61,8 @@ def top_of(contents: Contents) -> Top:
         return replace(_audited(contents.audits), about_systems=False)
     if moved := movement(contents):
         suspects = [line for found in findings for line in _suspects(found)]
-        return Top(moved.subject, moved.headline, [*moved.details, *suspects])
+        said = [notice for notice in contents.notices if notice.code == "repeated-system"]
+        return Top(moved.subject, moved.headline, [*moved.details, *suspects], said=said)
     if len(findings) > 1 and not contents.overall:
         lines = [(found.name, _finding(found)) for found in findings]
         details = [Line(f"{name}: {line.text}", line.tone) for name, line in lines]
@@ -100,21 +101,25 @@ def _decision(summary: GateSummary) -> Top:
     changed = [gates.changed_line(summary.plan)] if summary.plan.changed else []
     uses = ((suite.name, suite.stored_baseline) for suite in summary.suites)
     stored = [Line(f"{name}: {gates.stored_line(use).text}", "note") for name, use in uses if use]
-    tone = gates.TONES[summary.decision]
+    reservations = gates.reservations(summary)
+    is_qualified = summary.decision == "pass" and bool(reservations or changed)
+    tone = "unsure" if is_qualified else gates.TONES[summary.decision]
     worst_first = sorted(summary.gates, key=lambda g: (g.decision == "pass", g.decision != "fail"))
     return Top(
         f"Gates for {summary.candidate}{against}",
-        Line(" ".join([_advice(summary), *gates.reservations(summary)]), tone),
+        Line(" ".join([_advice(summary), *reservations]), tone),
         changed,
         summary.decision,
         [gate_card(gate) for gate in worst_first],
         [*gates.trade_off_lines(summary), *stored],
+        said=[notice for notice in summary.notices if changed and notice.code == "plan-changed"],
     )
 
 
 def _advice(summary: GateSummary) -> str:
     if summary.decision == "pass":
-        return f"{summary.candidate} passes every gate."
+        caveat = ", but the plan was changed" if summary.plan.changed else ""
+        return f"{summary.candidate} passes every gate{caveat}."
     names = [f"“{gate.name}”" for gate in summary.gates if gate.decision == summary.decision]
     which = f"the gate{'s' * (len(names) > 1)} {some(names, 3)}"
     if summary.decision == "fail":
