@@ -15,7 +15,7 @@ from adjudge.analysis.slicing import (
     slices,
     value_of,
 )
-from adjudge.analysis.suite_grid import by_suite
+from adjudge.analysis.suite_grid import by_suite, repeats_across_suites
 from adjudge.core.errors import InputError, some
 from adjudge.core.invocation import option
 from adjudge.core.notices import Notice, distinct
@@ -85,7 +85,7 @@ def several_suites(results: Results) -> list[Notice]:
     placed = systems if is_declared else by_suite(results).systems
     names, suites = {s.base_name for s in placed}, {s.suite for s in placed}
     # Two files of one name may as well be two samples of one suite.
-    if not _repeats_across_suites(placed) or not (is_declared or len(names) > 1):
+    if not repeats_across_suites(placed) or not (is_declared or len(names) > 1):
         return []
     text = (
         f"these are {count(len(names), 'system')} on {len(suites):,} suites, and each is listed "
@@ -93,11 +93,6 @@ def several_suites(results: Results) -> list[Notice]:
         "`adjudge table` shows systems by suites"
     )
     return [Notice(SEVERAL_SUITES, text)]
-
-
-def _repeats_across_suites(systems: Sequence[SystemResults]) -> bool:
-    named = {(system.base_name, system.suite) for system in systems if system.suite}
-    return len(named) > len({name for name, _ in named})
 
 
 def _is_tag_of_items(systems: Sequence[SystemResults]) -> bool:
@@ -123,7 +118,7 @@ def _joined_by_system(results: Results) -> Results:
 
 def _on_tagged_suite(results: Results, tag: str) -> Results:
     """Of systems on several suites, those on the one suite that has the tag."""
-    if not _repeats_across_suites(results.systems):
+    if not repeats_across_suites(results.systems):
         return results
     check_tag(results.systems, tag)
     suites = dict.fromkeys(system.suite for system in results.systems)

@@ -11,7 +11,7 @@ from adjudge.analysis.bayes_categories import passes_mark
 from adjudge.analysis.comparisons import roles
 from adjudge.analysis.pairing import info_of, pair
 from adjudge.analysis.reply_quality import mostly_blank
-from adjudge.analysis.suite_grid import by_suite, in_columns
+from adjudge.analysis.suite_grid import by_suite, in_columns, repeats_across_suites
 from adjudge.analysis.suspect_keys import SUSPECT, Suspicion, suspect_keys
 from adjudge.core.attempts import STATUSES, AnswerReading, Attempt, Status
 from adjudge.core.errors import InputError, unknown
@@ -196,8 +196,7 @@ class _Found(Struct, gc=False):
 
 def _suites(results: Results) -> dict[str | None, Results]:
     """Apart if a system is on several, since one id is then another item in each."""
-    named = {(system.base_name, system.suite) for system in results.systems if system.suite}
-    if len(named) == len({name for name, _ in named}):
+    if not repeats_across_suites(results.systems):
         return {None: results}
     columns = in_columns(by_suite(results).systems)
     return {name: Results(under_base_names(systems)) for name, systems in columns.items()}

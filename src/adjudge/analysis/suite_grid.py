@@ -44,6 +44,12 @@ def in_columns(systems: Sequence[SystemResults]) -> dict[str, list[SystemResults
     return columns
 
 
+def repeats_across_suites(systems: Sequence[SystemResults]) -> bool:
+    """Whether any system has results on several suites."""
+    named = {(system.base_name, system.suite) for system in systems if system.suite}
+    return len(named) > len({name for name, _ in named})
+
+
 def _parts(system: SystemResults) -> list[SystemResults]:
     parts = split_suites(system)
     # An exported run of several suites has only the names that told them apart.
