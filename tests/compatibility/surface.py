@@ -12,7 +12,7 @@ import adjudge
 from adjudge.cli.main import build
 from adjudge.core.summary import Exit
 from adjudge.evaluation.options import options_of
-from adjudge.gates.plan import Gate, Plan, SuiteMeasured, SuiteToRun
+from adjudge.gates.plan import Gate, Plan, StoredSystem, SuiteMeasured, SuiteToRun
 from adjudge.importers.options import ReadOptions
 from adjudge.suites.loading import BENCHMARKS
 
@@ -39,7 +39,7 @@ def surface():
     for name in BENCHMARKS.names():
         lines += python_names(f"suite {name}", BENCHMARKS.find(name))
     lines += (f"python reading({option}=)" for option in ReadOptions.__annotations__)
-    for table in (Plan, Gate, SuiteMeasured):
+    for table in (Plan, Gate, StoredSystem, SuiteMeasured):
         for key in msgspec.structs.fields(table):
             lines += with_default(f"plan {table.__name__} {key.name}", key.default)
     lines.append("plan Gate scorer")  # It is read as `axis`.
