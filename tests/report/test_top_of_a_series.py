@@ -71,8 +71,21 @@ def test_checkpoints_with_only_totals_lead_with_their_course(visit, data):
     )
     assert f" to {averages[143000]:.1%}" in report.headline
     assert "not-comparable" not in {notice.code for notice in report.notices}
+    two = adjudge.report("evals/0.json", "evals/3000.json", to="two.html")
+    assert two.headline == "Results of 2 systems for which only totals are known."
     page = visit(report.to)
     assert page.inner_text("header").count("only lm-eval's totals are known") == 1
+    assert page.eval_on_selector("#suites .scrolls", "box => box.scrollWidth <= box.clientWidth")
+
+
+def test_a_long_name_leaves_room_for_the_scores_on_a_phone(visit):
+    rows = [
+        {"system": system, "suite": f"{'very_long_' * 6}{suite}", "item": f"{suite}{n}", "score": n}
+        for system in "ab"
+        for suite in "xyz"
+        for n in (0, 1)
+    ]
+    page = visit(adjudge.report(rows, to="r.html").to, viewport={"width": 390, "height": 800})
     assert page.eval_on_selector("#suites .scrolls", "box => box.scrollWidth <= box.clientWidth")
 
 

@@ -186,14 +186,15 @@ def _by_suite(systems: Sequence[SystemResults]) -> tuple[list[list[SystemResults
         refusals = []
         for group in groups:
             first = group[0]
+            if _has_totals([first, system]):
+                continue
             try:
                 if item_ids(first) and item_ids(system):
                     pair(first, system)
                 elif first.suite != system.suite:
                     continue
             except InputError as error:
-                are_other_suites = first.suite and system.suite and first.suite != system.suite
-                if not (are_other_suites or _has_totals([first, system])):
+                if not (first.suite and system.suite and first.suite != system.suite):
                     refusals.append(
                         Notice("not-comparable", f"{error}; the report shows them apart")
                     )

@@ -26,7 +26,7 @@ _JUMPS: dict[str, str] = {"regressed": "that got worse", "improved": "that got b
 _GATE_JUMPS = {"fail": "that failed this gate", "inconclusive": "that kept this gate from passing"}
 _MOST_WARNINGS = 5
 # Like files each give one of these notices, and the first stands for the rest.
-_OF_EACH_FILE = ("scorer", "totals-only", "pooled-suites")
+_OF_EACH_FILE = ("scorer", "mixed-scorers", "totals-only", "pooled-suites")
 
 
 class _Link(NamedTuple):

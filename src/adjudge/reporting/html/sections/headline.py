@@ -199,7 +199,9 @@ def _contenders(ranking: list[Ranked]) -> list[Block]:
 def _across_suites(findings: Sequence[Findings]) -> Line:
     names = [system.name for found in findings for system in found.systems]
     if len(names) == len(set(names)) == len(findings):
-        return Line(f"Results of {count(len(names), 'system')} that share no items.")
+        are_totals = all(system.totals_only for found in findings for system in found.systems)
+        why = "for which only totals are known" if are_totals else "that share no items"
+        return Line(f"Results of {count(len(names), 'system')} {why}.")
     leads = []
     for found in findings:
         lead = found.compared.comparison if found.compared else None
