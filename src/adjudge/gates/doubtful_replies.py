@@ -36,7 +36,7 @@ def reading_doubt(gate: Gate, evidence: Evidence, result: GateResult) -> Notice 
     result.doubtful = doubtful
     replies = count(doubtful, "unanswered or guessed reply", "unanswered or guessed replies")
     text = f"{gate.name}: {replies} could overturn its {result.decision}"
-    if result.value is not None and again.value is not None:
+    if result.value is not None and again.value is not None and again.value != result.value:
         text += (
             f"; without them it would be {_shown(again, again.value)}, not "
             f"{_shown(result, result.value)}"

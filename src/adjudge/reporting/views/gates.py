@@ -133,8 +133,8 @@ def _in_words(change: Change) -> str:
     before, after = (wording.rate(v, change.scale) for v in (change.baseline, change.candidate))
     size = wording.amount(change.difference.value, change.scale)
     relative = "" if change.relative is None else f", {abs(change.relative):.1%} relative"
-    verb = "rose" if change.difference.value > 0 else "fell"
-    return f"the score on {change.name} {verb} from {before} to {after} ({size}{relative}{doubt})"
+    moved = f"rose on {change.name}" if change.difference.value > 0 else f"on {change.name} fell"
+    return f"the score {moved} from {before} to {after} ({size}{relative}{doubt})"
 
 
 def _change_grid(summary: GateSummary) -> Grid:
