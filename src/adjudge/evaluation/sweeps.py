@@ -9,7 +9,7 @@ from msgspec import structs
 
 from adjudge.core.errors import InputError
 from adjudge.core.hashing import digest
-from adjudge.core.invocation import option_name
+from adjudge.core.invocation import option, option_name
 from adjudge.core.models import Model, with_settings
 from adjudge.core.text import one_line
 from adjudge.files.paths import text_or_file
@@ -28,8 +28,7 @@ def values_from(home: Path, written: Sequence[str]) -> dict[str, dict[str, str]]
             raise InputError(f"{option_name('vary')} takes KEY=VALUE, not {text!r}")
         values = sweep.setdefault(key, {})
         if key in _TEXTS and value.startswith("@"):
-            stem = Path(value[1:]).stem
-            values[value[1:] if stem in values else stem] = text_or_file(home, value)
+            _add_file(values, home, value[1:])
         else:
             values[_name_for(key, value, values)] = value
     return sweep
@@ -58,12 +57,19 @@ def _named(key: str, values: Any) -> Mapping[str, Any]:
     if not isinstance(values, Mapping):
         named: dict[str, Any] = {}
         for value in values:
-            if value not in named.values():
+            if key in _TEXTS and isinstance(value, Path):
+                _add_file(named, Path(), str(value))
+            elif value not in named.values():
                 named[_name_for(key, value, named)] = value
         values = named
     if not values:
         raise InputError(f"{option_name('vary')} has no value for {key}")
     return dict(values)
+
+
+def _add_file(values: dict[str, str], home: Path, path: str) -> None:
+    stem = Path(path).stem
+    values[path if stem in values else stem] = text_or_file(home, f"@{path}")
 
 
 def _name_for(key: str, value: Any, taken: Mapping[str, Any]) -> str:
@@ -79,6 +85,8 @@ def _with(model: Model, settings: Mapping[str, Any]) -> Model:
     try:
         return with_settings(model, settings)
     except InputError as error:
+        if "model" in settings:
+            raise InputError(f"give each model to try with {option('model')}") from None
         is_list = any(k not in _TEXTS and "," in str(value) for k, value in settings.items())
         hint = "; give each value on its own" if is_list else ""
         raise InputError(f"{option_name('vary')}: {error}{hint}") from None

@@ -7,13 +7,15 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Sequence
 
+from msgspec import structs
+
 from adjudge.core.attempts import Grade, StopRule, Unit
 from adjudge.core.items import Item
 from adjudge.core.text import count
 from adjudge.runner.racing import RaceRule
 from adjudge.runner.retries import say
 from adjudge.runner.sampling import units
-from adjudge.store.stopping import STOPPING, Stopping, stored_stopping
+from adjudge.store.stopping import STOPPING, Stopping, stored_stoppings
 from adjudge.store.writer import RunWriter
 
 
@@ -41,7 +43,7 @@ class EarlyStopper:
     async def admit(self, system: str, item: Item) -> bool:
         """Waits until `item` is worth asking. False once the answer is known without it."""
         while not self.decided and system in self.running:
-            units_ahead = max(2, round(self._ahead / len(self.running)))
+            units_ahead = self._units_ahead(len(self.running))
             if self._is_released or self._place[item.id] < self._next + units_ahead:
                 return True
             self._moved.clear()
@@ -72,7 +74,19 @@ class EarlyStopper:
         race = self.race.outcome() if self.race else None
         if race:
             ends |= {drop.system: drop.items for drop in race.dropped}
-        return Stopping(self._systems, order, self._largest, self.decided, ends, race)
+        following = self._units[len(seen) : len(seen) + self._units_ahead(systems=2)]
+        next_drawn = [item.id for unit in following for item in unit]
+        return Stopping(self._systems, order, self._largest, self.decided, ends, race, next_drawn)
+
+    def store(self, run: RunWriter) -> None:
+        """The folder's other systems keep the record of the run that they stopped in."""
+        earlier = stored_stoppings(run)
+        for record in earlier:
+            _leave(record, self._systems)
+        _store(run, [self.record(), *earlier])
+
+    def _units_ahead(self, systems: int) -> int:
+        return max(2, round(self._ahead / systems))
 
     def _take_next(self) -> Unit | None:
         if (grades := self._grades.get(self._next)) is None:
@@ -94,17 +108,31 @@ def _announce(race: RaceRule, newly_dropped: int) -> None:
 
 def reopen_stopping(run: RunWriter, items: Sequence[Item], systems: Sequence[str]) -> None:
     """The user now wants the rest from these systems, so until it is there it is missing."""
-    earlier = stored_stopping(run)
-    if earlier and {*earlier.systems} & {*systems} and {*earlier.order} & {i.id for i in items}:
-        ends = {name: earlier.end_of(name) for name in earlier.systems if name not in systems}
-        earlier.ends = {name: end for name, end in ends.items() if end is not None}
-        earlier.decided, earlier.race = False, None
-        run.set_meta(STOPPING, earlier)
+    records = stored_stoppings(run)
+    for record in records:
+        drawn = set(record.order)
+        if {*record.systems} & {*systems} and any(item.id in drawn for item in items):
+            ends = {name: record.end_of(name) for name in record.systems if name not in systems}
+            record.ends = {name: end for name, end in ends.items() if end is not None}
+            # A comparison takes only the items in the order, and must now take these too.
+            record.order += [item.id for item in items if item.id not in drawn]
+            record.decided, record.race = False, None
+            _store(run, records)
 
 
 def clear_stopping(run: RunWriter, items: Sequence[Item], systems: Sequence[str]) -> None:
     """A run taken to a size fixed beforehand can have ordinary intervals again."""
-    earlier = stored_stopping(run)
-    if earlier and {*earlier.order} <= {item.id for item in items}:
-        earlier.systems = [system for system in earlier.systems if system not in systems]
-        run.set_meta(STOPPING, earlier if earlier.systems else None)
+    records = stored_stoppings(run)
+    for record in records:
+        if {*record.order} <= {item.id for item in items}:
+            _leave(record, systems)
+            _store(run, records)
+
+
+def _leave(record: Stopping, systems: Sequence[str]) -> None:
+    record.systems = [system for system in record.systems if system not in systems]
+
+
+def _store(run: RunWriter, records: list[Stopping]) -> None:
+    kept = [record for record in records if record.systems]
+    run.set_meta(STOPPING, structs.replace(kept[0], earlier=kept[1:]) if kept else None)

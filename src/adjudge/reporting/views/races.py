@@ -18,7 +18,15 @@ def race_blocks(race: RaceOutcome, board: Scoreboard) -> list[Block]:
         rows.append([drop.system, f"{drop.items:,}", f"dropped, behind {drop.by}"])
     is_unfinished = any(system.pending for system in board.systems)
     grid = Grid(["system", "after items", "outcome"], rows, "lrl")
-    return [Heading("The race"), grid, race_verdict(race, is_unfinished)]
+    blocks: list[Block] = [Heading("The race"), grid, race_verdict(race, is_unfinished)]
+    failing = [s.name for s in board.systems if s.name in race.running and s.status.get("error")]
+    if race.best is None and failing:
+        text = (
+            f"Failed attempts of {some(failing)} count against every possible winner, so more "
+            "items may not settle it. Fix the errors, and run the same command again."
+        )
+        blocks.append(Line(text, "unsure"))
+    return blocks
 
 
 def race_verdict(race: RaceOutcome, is_unfinished: bool = False) -> Line:
