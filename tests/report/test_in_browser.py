@@ -39,7 +39,7 @@ def test_the_demo_leads_from_the_decision_to_what_got_worse(visit, demo):
     assert page.inner_text("h1") == "Do not ship B: it fails the gate “day 30”."
     assert page.locator(".gate .badge").all_text_contents() == ["fail", "pass", "pass", "pass"]
     assert page.locator(".gate svg").count() == 4
-    assert "Trade-off: the score" in page.inner_text("header")
+    assert "the score rose on exceptions" in page.inner_text("header")
     assert "teaching rules" in page.inner_text("header")
     assert "A fails 1 of 4 gates" in page.inner_text("#rivals")
 
