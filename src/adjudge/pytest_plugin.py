@@ -55,12 +55,15 @@ def pytest_terminal_summary(terminalreporter: Any, config: pytest.Config) -> Non
 
 
 class PlanFile(pytest.File):
-    """A plan. Collecting checks it whole and calls no model; the first of its tests runs it."""
+    """A plan. Collecting checks it whole and calls no model; the first of its tests runs it.
+
+    A test is about the code as it is now, so whatever has changed is asked again.
+    """
 
     def collect(self) -> Iterator[pytest.Item]:
         try:
             with self._turn():
-                forecast = adjudge.gate(self.path, dry_run=True)
+                forecast = adjudge.gate(self.path, dry_run=True, refresh=True)
         except adjudge.InputError as error:
             raise self.CollectError(_printable(str(error))) from None
         for gate in forecast.gates:
@@ -71,7 +74,7 @@ class PlanFile(pytest.File):
         """An error is kept too, so that the next gate does not run the plan again."""
         try:
             with self._turn():
-                return adjudge.gate(self.path)
+                return adjudge.gate(self.path, refresh=True)
         except Exception as error:
             return error
 

@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import adjudge
+
 PLAN = """
 candidate = "new"
 [systems.new]
@@ -52,6 +54,14 @@ def test_each_gate_is_a_test_and_the_plan_runs_once():
         assert f"plan.toml::{line}" in out
     assert "\ninconclusive: " in out and "\nfail: " in out and "75.0%" in out
     assert Path("calls").read_text() == "x" * 40
+
+
+def test_an_edited_system_is_asked_again():
+    write(low=0.3)
+    assert adjudge.gate("plan.toml")
+    Path("app.py").write_text("def answer(prompt): return 'no'")
+    status, out = run_pytest("--gates", "plan.toml")
+    assert status == 1 and "\nfail: 0.0%" in out
 
 
 def test_gates_are_selected_like_other_tests():
