@@ -56,3 +56,9 @@ def test_a_path_among_the_prompts_to_vary_is_read_and_gives_its_name(tmp_path):
 def test_varying_the_model_points_to_the_option_for_it(tmp_path):
     with pytest.raises(InputError, match="give each model to try with `model`"):
         run(tmp_path, right, vary={"model": ["a", "b"]})
+
+
+def test_the_list_of_runs_marks_the_winner_of_a_race(tmp_path):
+    run(tmp_path, {"a": wrong, "b": right}, until_decided=True)
+    loser, winner = [line for line in cli("runs", str(tmp_path)).out.splitlines() if "%," in line]
+    assert "won a race" in winner and "won a race" not in loser

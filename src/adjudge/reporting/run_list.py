@@ -41,6 +41,7 @@ class ListedSystem(Struct):
     unscored: int = 0
     scale: Scale | None = None
     judge: JudgeStanding | None = None
+    won_race: bool = False
 
 
 class ListedRun(Struct, kw_only=True):
@@ -152,7 +153,13 @@ def _listed(system: SystemResults) -> ListedSystem:
     mean = {"mean": measure(system).estimate()} if system.is_scored() else {}
     items = len(system.outcomes) or len(system.open_ended)
     return ListedSystem(
-        system.base_name, items, mean, system.unscored(), system.scale, system.judge
+        system.base_name,
+        items,
+        mean,
+        system.unscored(),
+        system.scale,
+        system.judge,
+        system.won_race,
     )
 
 

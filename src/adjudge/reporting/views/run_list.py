@@ -19,8 +19,9 @@ _SHORT_HASH = 7
 
 
 def run_list(found: RunList) -> list[Block]:
+    folder = "the current folder" if found.folder == "." else found.folder
     if not found.runs:
-        return [Line(f"There is no run under {found.folder}.")]
+        return [Line(f"There is no run under {folder}.")]
     rows = [row for run in found.runs for row in _rows(run)]
     header = ["time", "commit", "run", "suite", "system", "items", "mean", "note"]
     shown = [at for at in range(len(header)) if any(row[at] for row in rows)]
@@ -34,7 +35,7 @@ def run_list(found: RunList) -> list[Block]:
             "".join("lllllrrl"[at] for at in shown),
         ),
         *interval_notes(means),
-        Line(f"These are the runs under {found.folder}. Name a folder to look there.", "note"),
+        Line(f"These are the runs under {folder}. Name a folder to look there.", "note"),
     ]
     if any(run.dated_by_file for run in found.runs):
         blocks.append(
@@ -61,6 +62,8 @@ def _note(run: ListedRun, system: ListedSystem) -> str | Line:
     tone = _TONES[run.gate] if run.gate and notes else "plain"
     if system.unscored:
         notes.append(f"{count(system.unscored, 'attempt')} unscored")
+    if system.won_race:
+        notes.append("won a race, which flatters it")
     if system.judge:
         notes.append(_JUDGES[system.judge.standing])
     return Line(", ".join(notes), tone) if notes else ""
