@@ -14,7 +14,7 @@ from adjudge.core.errors import InputError, some
 from adjudge.core.items import Item, question_hash
 from adjudge.core.notices import Notice, distinct
 from adjudge.core.results import Results
-from adjudge.core.text import count
+from adjudge.core.text import count, one_line
 from adjudge.files.nested_cells import unpacked
 from adjudge.files.table_formats import IN_MEMORY
 from adjudge.importers.logs.log import Log, NoResults, Sample
@@ -107,6 +107,12 @@ def _matching_notices(matcher: Matcher) -> Iterator[Notice]:
     if matcher.renumbered:
         text = "its ids are not the suite's; items were matched by question"
         yield Notice("matched-by-question", text)
+    if unasked := matcher.unasked:
+        text = (
+            f"left out its answers to {count(len(unasked), 'question')} that the suite does not "
+            f"ask, such as {one_line(next(iter(unasked)), 60)!r}"
+        )
+        yield Notice("dropped-items", text)
     if left_out := sorted(matcher.left_out, key=lambda name: (len(name), name)):
         text = (
             f"left out its answers to {count(len(left_out), 'item')} that the benchmark has since "
@@ -184,7 +190,8 @@ def _from_logs(logs: Sequence[Log], matcher: Matcher) -> Iterator[Attempt]:
 
 
 def _from_table(table: AnswerTable, matcher: Matcher) -> Iterator[Attempt]:
-    trials = _Trials()
+    """Answers to other questions are left out, but only if none of the suite's is missing."""
+    trials, answered, strange = _Trials(), set(), None
     for row, system, entry in table.entries():
         given, question = entry.item or None, entry.question
         if not table.numbered and matcher.leaves_out(given):
@@ -197,6 +204,12 @@ def _from_table(table: AnswerTable, matcher: Matcher) -> Iterator[Attempt]:
             item = matcher.find(
                 matcher.within(row.label("subject"), given), question, history=entry.history
             )
+            answered.add(item)
             yield trials.attempt(system, item, entry)
         except LookupError as error:
-            raise row.error(str(error)) from None
+            if given is not None or not question or matcher.asks(question):
+                raise row.error(str(error)) from None
+            strange = strange or row.error(str(error))
+            matcher.unasked[question] = None
+    if strange and not matcher.is_covered_by(answered):
+        raise strange

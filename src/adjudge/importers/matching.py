@@ -24,6 +24,7 @@ class Matcher:
     def __init__(self, items: Sequence[Item], dropped: Collection[str] = ()) -> None:
         self._dropped = {_bare(name): name for name in dropped}
         self.left_out: set[str] = set()
+        self.unasked: dict[str, None] = {}  # Questions that were answered, and are not the suite's.
         self._items = {item.id: item for item in items}
         self._ids = list(self._items)
         self._claims: dict[str, str] = {}
@@ -111,6 +112,12 @@ class Matcher:
             return False
         self.left_out.add(name)
         return True
+
+    def asks(self, question: str) -> bool:
+        return question_hash(question) in self._by_question
+
+    def is_covered_by(self, items: Collection[str]) -> bool:
+        return len(items) == len(self._ids)
 
     def has(self, given: str | None) -> bool:
         return self._with_id(given) is not None

@@ -17,6 +17,7 @@ from adjudge.files.cells import as_number
 from adjudge.files.nested_cells import unpacked
 from adjudge.files.table_formats import TableSource
 from adjudge.files.table_reader import Row, Table, folded, read_table
+from adjudge.importers.logs.log import NoResults
 from adjudge.importers.recognition import TableFile
 from adjudge.importers.scoring import Scoring
 from adjudge.importers.tables import columns as usual
@@ -108,7 +109,9 @@ def find_layout(
         head = list(islice(table.rows, _HEAD))
     layout = Layout(table, None if numbered else _item_column(table))
     if layout.item is None and not numbered:
-        raise table.lacks("item", ", join several as item=A+B, or number the rows with item=#")
+        error = table.lacks("item", ", join several as item=A+B, or number the rows with item=#")
+        is_scored = layout.has("score") or any(_holds_scores(head, c) for c in table.columns)
+        raise error if is_scored else NoResults(str(error))
     others = [name for name in table.columns if name not in table.origins and name != layout.item]
     layout.axes = _prefixed(others, usual.AXIS_PREFIX)
     rivals: list[str] = []
@@ -269,7 +272,8 @@ def _find_systems(layout: Layout, head: list[Row], others: list[str]) -> None:
         layout.wide = [c for c in others if usual.may_be_system(c) and _holds_scores(head, c)]
     if not layout.wide:
         answered = layout.has("response") or layout.has("extracted")
-        raise table.lacks("score", ", or grade its answers with adjudge grade" if answered else "")
+        hint = ", or grade its answers with adjudge grade" if answered else ""
+        raise NoResults(str(table.lacks("score", hint)))
     flags = list(filter(usual.may_be_flag, layout.wide))
     if flags or len(layout.wide) < len(others) or len(layout.wide) == 1:
         doubt = f", though {some(map(repr, flags))} may describe the items" if flags else ""

@@ -244,7 +244,7 @@ class _Builder:
         text = (
             f"{self.name}: the items of several suites are scored together "
             f"({some(dict.fromkeys(part.suite for part in self.parts))}); see each with "
-            f"{option('by', tag)}"
+            f"{option('by', tag)}, or weigh them alike with {option('average', 'suite')}"
         )
         self.notices.append(Notice("pooled-suites", text))
         clash = any(
