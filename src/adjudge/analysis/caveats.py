@@ -8,6 +8,7 @@ import numpy as np
 from adjudge.analysis.metric_names import Metric
 from adjudge.analysis.metrics import Measured, prior_of
 from adjudge.analysis.pairing import item_ids, pair, trial_counts
+from adjudge.analysis.races import as_raced
 from adjudge.core.errors import some
 from adjudge.core.invocation import option
 from adjudge.core.notices import Notice
@@ -99,7 +100,7 @@ def fairness_notices(systems: Sequence[SystemResults], metric: Metric) -> list[N
     notices = []
     trials = {}
     for system in systems:
-        fewest, most = trial_range(system)
+        fewest, most = trial_range(as_raced(system))
         trials[system.name] = str(most) if fewest == most else f"{fewest} to {most}"
     if listed := _differing(trials):
         effect = (

@@ -27,7 +27,6 @@ from adjudge.runner.scheduler import Scheduler
 from adjudge.runner.versions import Versions
 from adjudge.store.batches import uncollected_batches
 from adjudge.store.schema import JUDGING, LABELS
-from adjudge.store.stopping import STOPPING
 from adjudge.store.writer import RunWriter
 
 if TYPE_CHECKING:
@@ -62,7 +61,7 @@ class Asking:
             self._stopper = EarlyStopper(
                 stop_rule, items, names, trials, 2 * options["concurrency"]
             )
-            run.set_meta(STOPPING, self._stopper.record())
+            self._stopper.store(run)
         else:
             reopen_stopping(run, items, names)
         self._oldest = run.oldest_reply(names)
@@ -97,7 +96,7 @@ class Asking:
             self.notices += uncollected_batches(run, current)
             await pipeline.work(options["concurrency"], advance)
         if self._stopper:
-            run.set_meta(STOPPING, self._stopper.record())
+            self._stopper.store(run)
         elif pipeline.halt is None:
             clear_stopping(run, self.evaluation.items, names)
 

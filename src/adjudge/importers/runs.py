@@ -23,7 +23,7 @@ from adjudge.files.paths import path_from
 from adjudge.importers.logs.log import NoResults
 from adjudge.store.reader import RunReader, kept_open, readable, reading
 from adjudge.store.schema import DATABASE
-from adjudge.store.stopping import Stopping, stored_stopping
+from adjudge.store.stopping import Stopping, stopping_of
 
 DECLARED = "declared.json"  # The file that marks a gate's folder.
 OPEN_ENDED, MISSING_SCORES = "open-ended", "missing-scores"  # Codes of notices.
@@ -129,8 +129,8 @@ def _read_system(
             for item, outcome in found
             if item in selection.items and outcome.trial < selection.trials
         )
-    stopping = stored_stopping(run)
-    if stopping and name in stopping.systems and _bears_on(stopping, selection):
+    stopping = stopping_of(run, name)
+    if stopping and _bears_on(stopping, selection):
         end = stopping.end_of(name)
         system.stopping_order, system.race = stopping.order[:end], stopping.race
         system.largest_cluster = stopping.largest_cluster
@@ -208,6 +208,13 @@ def _notices(run: RunReader, system: SystemResults) -> Iterator[Notice]:
     if system.status_counts()["error"] and (cause := run.commonest_failure(name)):
         yield Notice("failure-cause", f"{name}: the commonest cause of failed attempts is: {cause}")
     yield from _version_check(run, name).notices(name)
+    race = system.race and stopping_of(run, name)
+    if race and (outside := race.outside(system.outcomes.ids)):
+        yield Notice(
+            "outside-race",
+            f"{name}: {count(len(outside), 'item')} that it answered outside the race are left "
+            "out; for their score, repeat the command that asked them, which reuses the replies",
+        )
     if system.earlier_failures:
         times, last = sum(system.earlier_failures.values()), run.earlier_exceptions(name)[-1][2]
         crashed = f"it raised {count(times, 'exception')} in earlier tries, which were asked again"
