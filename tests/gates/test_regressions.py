@@ -87,3 +87,20 @@ def test_a_lead_on_five_items_says_why_it_is_no_pass():
     assert found.estimate.low > 0
     assert "differ on only 5 items" in found.reason
     assert "p = 0.0625, and a pass needs p below 0.05" in found.reason
+
+
+@pytest.mark.parametrize("rule", [{"max_regressions": 0}, {"no_worse_than": 0.2}])
+def test_a_score_that_no_longer_applies_is_named(rule):
+    Path("items.csv").write_text("id,input,target\na,a,x\nb,b,x\nc,c,x\n")
+    Path("cites.py").write_text(
+        "def old(prompt): return 'x' if prompt == 'c' else 'x [1]'\n"
+        "def new(prompt): return 'x [1]' if prompt == 'a' else 'x'\n"
+        "def check(response): return {'said': 1, 'cited': 1 if '[' in response else None}\n"
+    )
+    plan = {
+        "systems": {name: {"model": f"cites.py:{name}"} for name in ("old", "new")},
+        "suites": {"golden": {"suite": "items.csv", "grader": "cites.py:check"}},
+        "gates": [{"suite": "golden", "scorer": "cited"} | rule],
+    }
+    (text,) = [n.text for n in adjudge.gate(plan, out="out").notices if n.code == "score-lapsed"]
+    assert "1 item (b)" in text

@@ -26,7 +26,7 @@ from adjudge.gates.roles import with_roles
 from adjudge.gates.rules import decide, overall, undecided
 from adjudge.gates.running import run_suite
 from adjudge.gates.summary import Declaration, GateResult, GateSummary, SuiteResult
-from adjudge.gates.validation import checked_evidence, hidden_by
+from adjudge.gates.validation import checked_evidence, hidden_by, lapsed_scores
 
 
 @dataclass
@@ -58,6 +58,8 @@ class GateRun:
         self.grounds[gate.name] = evidence
         self.decided[gate.name] = result = decide(gate, evidence)
         self.notices += [*notices, *hidden_by(gate, evidence)]
+        if result.value is not None:
+            self.notices += lapsed_scores(gate, evidence)
         if doubt := reading_doubt(gate, evidence, result):
             self.notices.append(doubt)
 

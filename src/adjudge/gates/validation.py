@@ -120,6 +120,26 @@ def hidden_by(gate: Gate, whole: Evidence) -> list[Notice]:
     return []
 
 
+def lapsed_scores(gate: Gate, whole: Evidence) -> list[Notice]:
+    """A candidate can escape a check by making it not apply, as by citing nothing at all."""
+    gate, evidence = whole.on_own_score(gate), whole.sliced(gate.slice)
+    baseline, pairing = evidence.baseline, evidence.pairing
+    if not baseline or gate.rule not in NEED_A_BASELINE or evidence.unpaired:
+        return []
+    before = measure(baseline, "mean", items=pairing.baseline, axis=gate.axis).values()
+    # With an assumption, a missing attempt has a score too.
+    now = measure(evidence.candidate, "mean", items=evidence.items, axis=gate.axis, assume="best")
+    applies = now.values()
+    pairs = pairing.partners().items()
+    if not (lapsed := [ours for theirs, ours in pairs if theirs in before and ours not in applies]):
+        return []
+    text = (
+        f"the baseline has a score on {count(len(lapsed), 'item')} ({some(lapsed)}) where that "
+        "score does not apply to the candidate, so the gate says nothing about them"
+    )
+    return [Notice("score-lapsed", text).about(gate.name)]
+
+
 def _only_scores(system: SystemResults) -> bool:
     return not any(
         outcome.status not in ("ok", "error")
