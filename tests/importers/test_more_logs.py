@@ -115,6 +115,19 @@ def test_inspects_usage_is_that_of_all_the_models_calls(total):
     assert entry.usage == Usage(total - 500, 500, cached_tokens=1000)
 
 
+def test_a_tools_error_in_an_inspect_log_is_marked():
+    turns = [
+        {"role": "user", "content": "q"},
+        {"role": "assistant", "content": "", "tool_calls": [{"id": "c", "function": "look"}]},
+        {"role": "tool", "content": "", "error": {"type": "timeout", "message": "late"}},
+        {"role": "assistant", "content": "No idea."},
+    ]
+    sample = {"id": 1, "input": "q", "messages": turns, "scores": {"match": {"value": "I"}}}
+    log = {"eval": {"model": "m", "task": "t"}, "status": "success", "samples": [sample]}
+    (item,) = adjudge.show(saved("log.json", log)).items
+    assert [turn.content for turn in item.trials[0].transcript if turn.is_error] == ["late"]
+
+
 @pytest.mark.parametrize(
     ("check", "is_judged"),
     [

@@ -66,6 +66,7 @@ def test_one_budget_covers_all_the_suites_and_the_same_command_resumes(tmp_path)
     assert (Says.calls, cut.exit_status) == ({"large": 50}, 4)
     assert all("mean" not in system.metrics for system in cut.systems)
     assert adjudge.score(tmp_path).exit_status == 4
+    assert "no average yet" in adjudge.report(tmp_path, to=tmp_path / "r.html").headline
     done = adjudge.run([SMALL, LARGE], MODELS, out=tmp_path, budget=100)
     assert (done.attempts.made, done.attempts.reused, done.exit_status) == (38, 50, 0)
 

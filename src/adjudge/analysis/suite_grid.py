@@ -22,7 +22,7 @@ def by_suite(results: Results) -> Results:
     Pooled tasks are set apart. A table that names no suite takes one from its file or its folder.
     """
     notices = [notice for notice in results.notices if notice.code != "pooled-suites"]
-    systems = [part for system in results.systems for part in _parts(system)]
+    systems = [part for system in results.systems for part in parts_by_suite(system)]
     placed = iter(_placed([system for system in systems if not system.suite], notices))
     systems = [system if system.suite else next(placed) for system in systems]
     systems = _rows_apart(list(_columns_apart(systems)), notices)
@@ -50,7 +50,7 @@ def repeats_across_suites(systems: Sequence[SystemResults]) -> bool:
     return len(named) > len({name for name, _ in named})
 
 
-def _parts(system: SystemResults) -> list[SystemResults]:
+def parts_by_suite(system: SystemResults) -> list[SystemResults]:
     parts = split_suites(system)
     # An exported run of several suites has only the names that told them apart.
     return [replace(p, base_name=p.base_name.removesuffix(f" ({p.suite})")) for p in parts]

@@ -34,11 +34,12 @@ from adjudge.judging.verdict_loading import load_verdicts
 from adjudge.judging.vote_ranking import rank_votes
 from adjudge.judging.votes import load_votes
 from adjudge.loading import are_runs_of_several_suites, load_results
-from adjudge.reporting.findings import Questions, gather, gather_averaged_suites, gather_suites
+from adjudge.reporting.findings import Questions, gather
 from adjudge.reporting.html.contents import Contents
 from adjudge.reporting.html.items import pack
 from adjudge.reporting.html.page import render
 from adjudge.reporting.html.sections.headline import top_of
+from adjudge.reporting.suite_findings import gather_averaged_suites, gather_suites
 from adjudge.reporting.views.report import Report, report_view
 from adjudge.store import reader
 

@@ -219,8 +219,7 @@ def _notices(run: RunReader, system: SystemResults) -> Iterator[Notice]:
         times, last = sum(system.earlier_failures.values()), run.earlier_exceptions(name)[-1][2]
         crashed = f"it raised {count(times, 'exception')} in earlier tries, which were asked again"
         yield Notice("earlier-failures", f"{name}: {crashed} (the last: {last})")
-    for score, standing in system.axis_judges.items():
-        yield standing.notice() if standing is system.judge else standing.notice().about(score)
+    yield from _judge_notices(system)
     for category, (code, cause) in _NOT_THE_LOGIC.items():
         if programs := int(system.outcomes.has_category(category).sum()):
             yield Notice(code, f"{name}: {count(programs, 'program')} {cause}, and scored 0")
@@ -244,6 +243,16 @@ def _notices(run: RunReader, system: SystemResults) -> Iterator[Notice]:
             "mixed-backends",
             f"{name}: its replies came from more than one model or provider: {some(backends)}",
         )
+
+
+def _judge_notices(system: SystemResults) -> Iterator[Notice]:
+    """One for each judge, however many scores it gave."""
+    scores: dict[Notice, list[str]] = {}
+    for score, standing in system.axis_judges.items():
+        scores.setdefault(standing.notice(), []).append(score)
+    main = system.judge and system.judge.notice()
+    for notice, names in scores.items():
+        yield notice if notice == main else notice.about(some(names))
 
 
 def is_gate_folder(folder: Path) -> bool:

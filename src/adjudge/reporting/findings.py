@@ -2,30 +2,26 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
-from pathlib import Path
 from statistics import fmean
 from typing import TypeVar
 
-from adjudge.analysis.averages import SUITE
 from adjudge.analysis.caveats import trial_range
 from adjudge.analysis.classification import is_classifier
 from adjudge.analysis.comparisons import Compared, compare_results, roles
 from adjudge.analysis.early_stopping import Look, lead_path
 from adjudge.analysis.metric_names import parse_metric
-from adjudge.analysis.pairing import item_ids, pair
+from adjudge.analysis.pairing import pair
 from adjudge.analysis.ranking import Ranking, rank_results
 from adjudge.analysis.scores import Scoreboard, score_results
-from adjudge.analysis.suite_grid import by_suite, in_columns
 from adjudge.core.attempts import UNREADABLE
 from adjudge.core.errors import InputError
 from adjudge.core.judge_standing import JudgeStanding
 from adjudge.core.notices import Notice, distinct
 from adjudge.core.races import RaceOutcome
-from adjudge.core.results import Results, SystemResults, has_failed_judge, under_base_names
-from adjudge.core.suite_parts import split_suites
+from adjudge.core.results import Results, SystemResults, has_failed_judge
 from adjudge.data_contamination.evidence import Contamination, add_gaps, start_report
 from adjudge.judging.summary import Judgement
 
@@ -116,104 +112,13 @@ class Findings:
         return distinct([*self.refusals, *self.scores.notices, *ranked])
 
 
-def gather_suites(
-    systems: Sequence[SystemResults], asked: Questions
-) -> tuple[list[Findings], list[Notice]]:
-    """The findings on each set of items that the systems were asked, and notices."""
-    rejudged = [] if asked.baseline or asked.candidate else _rejudged(systems)
-    groups, notices = _by_suite([system for system in systems if system.source not in rejudged])
-    if len(groups) > 1 and all(map(_is_named_after_its_file, systems)):
-        placed = by_suite(Results(list(systems)))
-        return _gather_columns(placed, asked), placed.notices
-    names = [group[0].suite or Path(group[0].source).name or "results" for group in groups]
-    groups += [[system for system in systems if system.source == source] for source in rejudged]
-    names += [Path(source).name for source in rejudged]
-    findings = []
-    for at, (name, group) in enumerate(zip(names, groups, strict=True), 1):
-        name = f"{name} ({at})" if names.count(name) > 1 else name
-        if len(groups) > 1:
-            group = under_base_names(group)
-        findings.append(gather(name, group, asked))
-    return findings, notices
-
-
-def gather_averaged_suites(
-    loaded: Results, averages: Results, asked: Questions
-) -> tuple[list[Findings], Findings]:
-    """The findings on each suite, and on the `averages` of the systems over all of them."""
-    overall = _compare_and_rank("average of the suites", averages.systems, asked)
-    if overall.compared and overall.compared.contrasts:
-        both = Results(overall.systems)
-        overall.sliced.append(compare_results(both, metric=asked.metric, by=SUITE))
-    parts = by_suite(Results([part for one in loaded.systems for part in split_suites(one)]))
-    return _gather_columns(parts, asked), overall
-
-
-def _gather_columns(placed: Results, asked: Questions) -> list[Findings]:
-    """A suite that lacks the baseline or the candidate is shown without those roles."""
-    every = {system.base_name for system in placed.systems}
-    findings = []
-    for suite, systems in in_columns(placed.systems).items():
-        lacking = every - {system.base_name for system in systems}
-        has_roles = lacking.isdisjoint({asked.baseline, asked.candidate})
-        own = asked if has_roles else replace(asked, baseline=None, candidate=None)
-        findings.append(gather(suite, under_base_names(systems), own))
-    return findings
-
-
-def _is_named_after_its_file(system: SystemResults) -> bool:
-    """As in MODEL/BENCHMARK.csv, where that name may be the suite's."""
-    return not (system.suite or system.joined) and Path(system.source).name.startswith(
-        f"{system.base_name}."
-    )
-
-
-def _rejudged(systems: Sequence[SystemResults]) -> list[str]:
-    """The sources that judge the same pairs as another. Their win rates make no one ranking."""
-    met = defaultdict(set)
-    for system in systems:
-        if system.judge and system.judge.kind == "pairwise":
-            met[system.source].add(system.base_name)
-    every = list(met.values())
-    return [source for source, names in met.items() if len(names) > 1 and every.count(names) > 1]
-
-
-def _by_suite(systems: Sequence[SystemResults]) -> tuple[list[list[SystemResults]], list[Notice]]:
-    """The systems in groups that were asked the same items, and notices."""
-    groups: list[list[SystemResults]] = []
-    notices: list[Notice] = []
-    for system in systems:
-        refusals = []
-        for group in groups:
-            first = group[0]
-            if _has_totals([first, system]):
-                continue
-            try:
-                if item_ids(first) and item_ids(system):
-                    pair(first, system)
-                elif first.suite != system.suite:
-                    continue
-            except InputError as error:
-                if not (first.suite and system.suite and first.suite != system.suite):
-                    refusals.append(
-                        Notice("not-comparable", f"{error}; the report shows them apart")
-                    )
-            else:
-                group.append(system)
-                break
-        else:
-            groups.append([system])
-            notices += refusals[:1]
-    return groups, notices
-
-
-def _has_totals(systems: Sequence[SystemResults]) -> bool:
+def has_totals(systems: Sequence[SystemResults]) -> bool:
     """A total cannot be paired, and its own notice says so."""
     return any(system.totals_only for system in systems)
 
 
 def gather(name: str, systems: list[SystemResults], asked: Questions) -> Findings:
-    found = _compare_and_rank(name, systems, asked)
+    found = compare_and_rank(name, systems, asked)
     systems, scored = found.systems, _scored(found)
     if has_failed_judge(systems) or not scored.systems:
         return found
@@ -245,7 +150,7 @@ def _scored(found: Findings) -> Results:
     return Results([system for system, score in pairs if score.metrics])
 
 
-def _compare_and_rank(name: str, systems: list[SystemResults], asked: Questions) -> Findings:
+def compare_and_rank(name: str, systems: list[SystemResults], asked: Questions) -> Findings:
     has_roles = len(systems) == 2 or asked.baseline is not None or asked.candidate is not None
     if has_roles:
         baseline, others = roles(Results(systems), asked.baseline, asked.candidate)
@@ -257,7 +162,7 @@ def _compare_and_rank(name: str, systems: list[SystemResults], asked: Questions)
         try:
             return analysis()
         except InputError as error:
-            if not _has_totals(systems):
+            if not has_totals(systems):
                 refusals.append(Notice("not-comparable", str(error)))
             return None
 

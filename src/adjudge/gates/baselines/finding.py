@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from pathlib import Path
 
+from adjudge.analysis.suite_grid import parts_by_suite
 from adjudge.core.errors import InputError, some, unknown
 from adjudge.core.results import Results, SystemResults
-from adjudge.core.suite_parts import split_suites
 from adjudge.files.paths import path_from
 from adjudge.gates.layout import ANSWERS, candidate_in, run_name
 from adjudge.gates.plan import StoredSystem, reading_options
@@ -29,10 +29,9 @@ def find_stored(
             path = _run_in_gate(path, heading)
         paths.append(path)
     results = load_results(*paths, **reading_options(spec))
-    # An exported run of several suites has each system's name with the suite after it.
     named: dict[str, list[SystemResults]] = {}
-    for part in (part for system in results.systems for part in split_suites(system)):
-        named.setdefault(part.base_name.removesuffix(f" ({part.suite})"), []).append(part)
+    for part in (part for system in results.systems for part in parts_by_suite(system)):
+        named.setdefault(part.base_name, []).append(part)
     parts = named[_system_meant(spec, named, usual)]
     notices = [notice for notice in results.notices if notice.code != "pooled-suites"]
     return Results([_on_suite(parts, heading, suite_name)], notices)

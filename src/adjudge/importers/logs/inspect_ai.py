@@ -159,4 +159,6 @@ def _message(message: dict[str, Any], text: str) -> Message:
         ToolCall(call["id"], call["function"], as_text(call.get("arguments")) or "")
         for call in message.get("tool_calls") or ()
     )
-    return Message(message["role"], text, calls, as_text(message.get("tool_call_id")))
+    error = message.get("error") or {}
+    text = "\n".join(filter(None, (error.get("message"), text)))
+    return Message(message["role"], text, calls, as_text(message.get("tool_call_id")), bool(error))

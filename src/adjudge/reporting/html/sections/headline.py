@@ -176,11 +176,11 @@ def _measured(found: Findings, end: str) -> Line:
         if (score := s.metrics.get(found.metric))
     ]
     on = "" if found.metric == "mean" else f" on {found.metric}"
-    return (
-        Line(f"{some(scores, 3)}{on}{end}")
-        if scores
-        else Line("Nothing has a score yet.", "unsure")
-    )
+    if scores:
+        return Line(f"{some(scores, 3)}{on}{end}")
+    if average := found.scores.average:
+        return Line(f"There is no average yet: not every {average.tag} has a score.", "unsure")
+    return Line("Nothing has a score yet.", "unsure")
 
 
 def _first(ranking: list[Ranked], end: str = ".") -> Line:
