@@ -62,3 +62,32 @@ def test_the_list_of_runs_marks_the_winner_of_a_race(tmp_path):
     run(tmp_path, {"a": wrong, "b": right}, until_decided=True)
     loser, winner = [line for line in cli("runs", str(tmp_path)).out.splitlines() if "%," in line]
     assert "won a race" in winner and "won a race" not in loser
+
+
+def left_out(summary):
+    return [notice.text for notice in summary.notices if notice.code == "outside-race"]
+
+
+def test_held_out_items_in_a_races_folder_are_not_left_out_in_silence(tmp_path):
+    run(tmp_path, {"a": wrong, "b": right}, where="split=dev", until_decided=True)
+    assert not left_out(adjudge.score(tmp_path))
+    held_out = run(tmp_path, {"b": right}, where="split=test")
+    assert held_out.systems[0].items == 60
+    assert not left_out(held_out)
+    (text,) = left_out(adjudge.score(tmp_path))
+    assert text.startswith("b: 60 items")
+
+
+def test_a_later_race_leaves_the_other_systems_as_they_were(tmp_path):
+    def loser():
+        found = adjudge.score(tmp_path).systems[0]
+        return found.name, found.items, found.pending, found.metrics
+
+    run(tmp_path, {"a": wrong, "b": right}, until_decided=True)
+    before = loser()
+    assert run(tmp_path, {"b": right, "c": wrong}, until_decided=True).best == "b"
+    assert loser() == before
+    run(tmp_path, {"b": right, "c": wrong})
+    assert loser() == before
+    run(tmp_path, {"a": wrong})
+    assert loser()[1:3] == (120, 0)

@@ -151,3 +151,9 @@ def test_the_command_line_says_who_drops_out(tmp_path, monkeypatch):
     ended = cli("run", "items.csv", "--model=m=say.py:last", *prompts, "--until-decided", "--json")
     assert ended.json["best"] == "m [prompt={input} y]"
     assert "flatter" in " ".join(ended.json["warnings"])
+
+
+def test_ranking_a_race_cut_short_counts_only_the_items_answered(tmp_path, monkeypatch):
+    monkeypatch.setattr(Runner, "stop_after", 20)
+    race(tmp_path, concurrency=1)
+    assert {one.name: one.items for one in adjudge.rank(tmp_path).ranking} == Runner.calls

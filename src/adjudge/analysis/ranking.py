@@ -93,6 +93,8 @@ def rank_results(
         text = f"systems without a score are left out, though any could be first: {some(unranked)}"
         notices.append(Notice("unscored", text))
         ranges = [(best, worst + len(unranked)) for best, worst in ranges]
+    # A race that was cut short still lists the items that it was to ask.
+    answered = [sum(item in s.system.outcomes for item in s.items) for s in placed.seen]
     doubted = None
     if len(order) > 1 and ranges[order[1]][0] > 1:
         doubted = _doubted_lead(placed.seen[order[0]], placed.seen[order[1]], chosen, question)
@@ -108,12 +110,12 @@ def rank_results(
                 *ranges[at],
                 placed.scores[at],
                 beats=tuple(systems[other].name for other in order if other in behind[at]),
-                items=len(placed.seen[at].items) if is_race else None,
+                items=answered[at] if is_race else None,
             )
             for at in order
         ],
         metric=chosen.name,
-        items=min(len(seen.items) for seen in placed.seen),
+        items=min(answered if is_race else (len(seen.items) for seen in placed.seen)),
         convergence=_convergence(placed.seen, chosen) if with_convergence else [],
         notices=distinct([*board.notices, *notices, *fairness_notices(systems, chosen)]),
     )
