@@ -67,8 +67,24 @@ def test_the_ranking_follows_the_drops(raced):
     assert list(entries) == ["good", "fair", "middling", "weak"]
     assert (entries["good"].rank_low, entries["good"].rank_high) == (1, 1)
     assert {name: entry.items for name, entry in entries.items()} == ends(raced)
-    assert all(drop.system in entries[drop.by].beats for drop in raced.race.dropped)
+    assert all(entries[drop.by].rank < entries[drop.system].rank for drop in raced.race.dropped)
+    assert entries["good"].beats == ("fair", "middling", "weak")
     assert codes(ranked) == {"race-winner"}
+
+
+def test_a_drop_by_chance_among_equals_is_no_verdict(tmp_path, monkeypatch):
+    names = [f"equal {n}" for n in range(8)]
+    order = [int(item.id) for item in draw(ITEMS, 0)]
+    for seed in range(100):
+        right = np.random.default_rng(seed).random((8, len(ITEMS))) < 0.5
+        if stats.race(dict(zip(names, right[:, order], strict=True))).dropped:
+            break
+    for name, own in zip(names, right, strict=True):
+        monkeypatch.setitem(RIGHT, name, own)
+    models = [Model(Runner, name=name, version="1") for name in names]
+    suite = Suite("toss", ITEMS, grader="exact")
+    assert adjudge.run(suite, models, until_decided=True, out=tmp_path).race.dropped
+    assert {entry.rank_low for entry in adjudge.rank(tmp_path).ranking} == {1}
 
 
 def test_an_exported_race_is_still_ranked_as_one(raced, tmp_path):

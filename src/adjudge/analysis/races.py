@@ -34,6 +34,17 @@ def drops(systems: Sequence[SystemResults]) -> list[tuple[int, int]]:
     ]
 
 
+def outright_wins(systems: Sequence[SystemResults]) -> list[tuple[int, int]]:
+    """The places of a race's sole survivor, and of each system that ran against it."""
+    return [
+        (at, place)
+        for at, winner in enumerate(systems)
+        if winner.race and winner.won_race and len(winner.race.running) == 1
+        for place, other in enumerate(systems)
+        if place != at and other.race == winner.race
+    ]
+
+
 def race_notices(systems: Sequence[SystemResults]) -> list[Notice]:
     subjects = [f"{system.name!r} won a race" for system in systems if system.won_race]
     if systems and not any(system.race for system in systems) and ran_one_race(systems):

@@ -16,7 +16,7 @@ from adjudge.analysis.metric_names import Metric, Weights, parse_one_metric
 from adjudge.analysis.metrics import Measured, in_drawn_order, measure
 from adjudge.analysis.paired_tests import NothingShared, PairedScores, check_scales, clusters_of
 from adjudge.analysis.pairing import Pairing, check_groups, counted_ids, pair
-from adjudge.analysis.races import drops, ran_one_race
+from adjudge.analysis.races import drops, outright_wins, ran_one_race
 from adjudge.analysis.reading_doubt import with_reading_doubt
 from adjudge.analysis.reply_quality import doubtful_on
 from adjudge.analysis.scores import Scoreboard, parse_over, score_results
@@ -37,7 +37,7 @@ class Ranked(Struct, frozen=True):
 
     `beats` names the systems that it is shown to be ahead of, best first. Two systems differ if
     either is in the other's list; all these verdicts hold at once. After a race, `score` is on the
-    `items` that the system answered before it was dropped, and each drop counts as a verdict too.
+    `items` that the system answered before it was dropped.
     """
 
     name: str
@@ -174,7 +174,8 @@ def _on_shared_items(systems: list[SystemResults], metric: Metric, over: Over) -
 def _in_race(systems: list[SystemResults], metric: Metric, over: Over) -> _Placed:
     """Each on the items that it answered, and each pair on those that both did.
 
-    The race's own drops stand as verdicts. They are on the mean, so no other metric has them.
+    The race's drops help to order them, but are no verdicts: among many equal systems, one is often
+    dropped by chance. Only that its sole survivor is the best holds at the same level.
     """
     items = [in_drawn_order(system, counted_ids(system)) for system in systems]
     seen = [measure(one, metric, items=ids) for one, ids in zip(systems, items, strict=True)]
@@ -188,11 +189,15 @@ def _in_race(systems: list[SystemResults], metric: Metric, over: Over) -> _Place
             trailer, leader = sorted(two, key=lambda at: both[at].seen.value())
             doubts[leader, trailer] = _doubt(both[leader], both[trailer], over)
     behind = beaten(len(systems), doubts)
-    is_raced = metric.kind == "mean"
+    is_raced = metric.kind == "mean"  # The race says nothing of other metrics.
+    ordered = [list(own) for own in behind]
     for leader, trailer in drops(systems) if is_raced else ():
-        behind[leader].append(trailer)
+        ordered[leader].append(trailer)
+    for winner, trailer in outright_wins(systems) if is_raced else ():
+        behind[winner].append(trailer)
     merits = [(is_raced and one.won_race, s.value) for one, s in zip(systems, scores, strict=True)]
-    ranks, behind = consistent_ranks(merits, behind)
+    ranks, _ = consistent_ranks(merits, ordered)
+    _, behind = consistent_ranks([(-rank,) for rank in ranks], behind)
     return _Placed(seen, scores, ranks, behind, [])
 
 

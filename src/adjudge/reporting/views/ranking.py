@@ -10,7 +10,8 @@ from adjudge.reporting.views.wording import amount, rate, rate_and_interval, sho
 
 _RACE_NOTE = (
     "Each score is on the items that the system answered before it was dropped. Two systems are "
-    "compared on the items that both answered, and the race's own drops count as verdicts."
+    "compared on the items that both answered. The ranges must hold all at once, so they may not "
+    "show every drop that the race made."
 )
 
 
