@@ -193,6 +193,13 @@ def on_the_fake_endpoint(seed, margin):
             return json.load(reply)["requests"], json.loads(ended.output)["best"]
 
 
+def usual_calls(runs, margin, rng):
+    """The same field in many replays, which lack only the calls under way at the stop."""
+    fields = ({str(p): rng.random(ITEMS) < p / 100 for p in range(50, 81, 6)} for _ in range(runs))
+    calls = np.array([stats.race(field, margin=margin).calls for field in fields])
+    print(f"  in {runs} replays: mean {calls.mean():.0f}, {np.mean(calls < 3000):.0%} under 3000")
+
+
 def main():
     flags = parser(__doc__)
     flags.add_argument("--only", choices=["recorded", "simulated", "equal", "late", "endpoint"])
@@ -216,6 +223,7 @@ def main():
         for margin in (MARGIN, 0):
             races = [on_the_fake_endpoint(seed, margin) for seed in range(max(1, runs // 200))]
             print(f"p50 to p80 on the fake endpoint, margin {margin}, of {6 * ITEMS} calls:", races)
+            usual_calls(runs, margin, np.random.default_rng(24))
 
 
 if __name__ == "__main__":
