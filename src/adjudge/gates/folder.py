@@ -16,7 +16,7 @@ from adjudge.core.results import Results
 from adjudge.core.text import one_line
 from adjudge.files.paths import write_text
 from adjudge.gates.evidence import SuiteEvidence
-from adjudge.gates.layout import DECISION as DECISION
+from adjudge.gates.layout import DECISION
 from adjudge.gates.origins import Origin
 from adjudge.gates.plan import Plan
 from adjudge.gates.summary import Declaration, GateSummary

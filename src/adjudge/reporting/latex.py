@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 from adjudge.analysis.score_table import ScoreTable, TableCell
+from adjudge.core.numbers import rate
 from adjudge.core.text import escape_controls
 from adjudge.reporting.blocks import Line
 from adjudge.reporting.views.score_table import grid_of, laid_out, notes_on
-from adjudge.reporting.views.wording import interval, rate, shown_on
+from adjudge.reporting.views.wording import interval, shown_on
 
 _ESCAPES = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}

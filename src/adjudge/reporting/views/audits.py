@@ -1,13 +1,14 @@
 """How far each judge can be believed."""
 
 from adjudge.core.judge_standing import JudgeStanding, Standing, standing_words
+from adjudge.core.numbers import rate
 from adjudge.core.text import count
 from adjudge.judging.audit import JudgeAudit
 from adjudge.judging.audit_summary import Audit, KappaDifference
 from adjudge.judging.disagreements import Disagreement
 from adjudge.judging.verdicts import Mark
 from adjudge.reporting.blocks import Block, Grid, Heading, Line, Quote, Tone
-from adjudge.reporting.views.wording import TONES, rate, rate_and_interval
+from adjudge.reporting.views.wording import TONES, rate_and_interval
 from adjudge.stats.agreement import Kappa
 
 STANDING_TONES: dict[Standing, Tone] = {"validated": "good", "failed": "bad", "unchecked": "unsure"}

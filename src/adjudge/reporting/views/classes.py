@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from adjudge.analysis.classification import ClassRow
 from adjudge.analysis.scores import SystemScore
+from adjudge.core.numbers import rate
 from adjudge.core.text import one_line
 from adjudge.reporting.blocks import Block, Grid, Heading, Line
-from adjudge.reporting.views.wording import rate, rate_and_interval
+from adjudge.reporting.views.wording import rate_and_interval
 
 NO_CLASS = "(no class)"
 # A wider matrix would not fit a terminal, so its largest cells are listed instead.

@@ -4,6 +4,7 @@ from adjudge.analysis.comparisons import Compared
 from adjudge.analysis.contrasts import Contrast
 from adjudge.core.errors import some
 from adjudge.core.judge_standing import JudgeStanding
+from adjudge.core.numbers import change, p_number, p_value, rate
 from adjudge.core.text import count
 from adjudge.reporting.blocks import Block, Grid, Heading, Line
 from adjudge.reporting.views.classes import class_blocks
@@ -12,11 +13,7 @@ from adjudge.reporting.views.wording import (
     TONES,
     about,
     amount,
-    change,
     change_and_interval,
-    p_number,
-    p_value,
-    rate,
     relative_change,
     shown_on,
 )

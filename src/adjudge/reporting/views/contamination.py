@@ -1,18 +1,13 @@
 """Evidence of contamination, worded as evidence."""
 
 from adjudge.core.errors import some
+from adjudge.core.numbers import change, p_number, rate
 from adjudge.core.results import Scale
 from adjudge.core.text import count, one_line
 from adjudge.data_contamination.evidence import Contamination, Subset, SystemEvidence
 from adjudge.data_contamination.overlap.matches import Overlap
 from adjudge.reporting.blocks import Block, Grid, Heading, Line, Quote
-from adjudge.reporting.views.wording import (
-    change,
-    change_and_interval,
-    p_number,
-    rate,
-    rate_and_interval,
-)
+from adjudge.reporting.views.wording import change_and_interval, rate_and_interval
 from adjudge.stats.leads import LEVEL
 
 _MOST_QUOTED = 5

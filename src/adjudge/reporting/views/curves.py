@@ -4,14 +4,10 @@ from collections.abc import Iterable
 
 from adjudge.analysis.curve_points import Cell, GridRow
 from adjudge.analysis.curves import Curve
+from adjudge.core.numbers import p_value, rate
 from adjudge.core.results import Scale
 from adjudge.reporting.blocks import Block, Grid, Heading, Line, Tone
-from adjudge.reporting.views.wording import (
-    change_and_interval,
-    p_value,
-    rate,
-    rate_and_interval,
-)
+from adjudge.reporting.views.wording import change_and_interval, rate_and_interval
 
 _BAR = 20
 # With more columns than this, a cell of the grid is one character.

@@ -4,11 +4,12 @@ import shlex
 from pathlib import Path
 
 from adjudge.core.errors import some
+from adjudge.core.numbers import p_value, rate
 from adjudge.gates.summary import Demo, GateResult, GateSummary
 from adjudge.reporting.blocks import Block, Grid, Heading, Line
 from adjudge.reporting.views.comparisons import verdict_sentence
 from adjudge.reporting.views.gates import TONES as DECISION_TONES
-from adjudge.reporting.views.wording import TONES, change_and_interval, p_value, rate
+from adjudge.reporting.views.wording import TONES, change_and_interval
 
 
 def demo_view(summary: Demo) -> list[Block]:

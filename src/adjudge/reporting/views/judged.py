@@ -7,6 +7,7 @@ from msgspec import structs
 
 from adjudge.analysis.scores import SystemScore
 from adjudge.core.estimates import Estimate
+from adjudge.core.numbers import rate
 from adjudge.core.results import Scale
 from adjudge.core.text import count
 from adjudge.judging.rubrics import Rubric
@@ -17,7 +18,7 @@ from adjudge.reporting.views.comparisons import verdict_sentence
 from adjudge.reporting.views.runs import early_stop_line
 from adjudge.reporting.views.scores import interval_notes, status_lines
 from adjudge.reporting.views.usage import usage_lines
-from adjudge.reporting.views.wording import TONES, change_and_interval, rate, rate_and_interval
+from adjudge.reporting.views.wording import TONES, change_and_interval, rate_and_interval
 from adjudge.stats.estimate import Verdict
 
 

@@ -2,11 +2,12 @@
 
 from adjudge.analysis.convergence import Settling
 from adjudge.analysis.ranking import Ranked, Ranking
+from adjudge.core.numbers import rate
 from adjudge.core.text import count
 from adjudge.reporting.blocks import Block, Grid, Heading, Line
 from adjudge.reporting.views.comparisons import doubt_sentence
 from adjudge.reporting.views.scores import average_note, interval_notes, metric_notes, status_lines
-from adjudge.reporting.views.wording import amount, rate, rate_and_interval, shown_on
+from adjudge.reporting.views.wording import amount, rate_and_interval, shown_on
 
 _RACE_NOTE = (
     "Each score is on the items that the system answered before it was dropped. Two systems are "

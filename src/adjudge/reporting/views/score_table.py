@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator
 from adjudge.analysis.score_table import ScoreTable, TableCell, TableColumn
 from adjudge.core.errors import some
 from adjudge.core.estimates import Estimate
+from adjudge.core.numbers import rate
 from adjudge.core.results import Scale
 from adjudge.core.text import count
 from adjudge.reporting.blocks import Block, Grid, Line
 from adjudge.reporting.views.scores import interval_notes, metric_notes
-from adjudge.reporting.views.wording import rate, rate_and_interval, shown_on
+from adjudge.reporting.views.wording import rate_and_interval, shown_on
 
 MISSING, NOT_SCORED, INCOMPLETE = "missing", "not scored", "!"
 _MOST_LISTED = 10

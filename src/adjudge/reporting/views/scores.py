@@ -7,13 +7,14 @@ from adjudge.core.attempts import Status
 from adjudge.core.errors import some
 from adjudge.core.estimates import Estimate
 from adjudge.core.judge_standing import JudgeStanding
+from adjudge.core.numbers import rate
 from adjudge.core.results import Scale
 from adjudge.core.text import count
 from adjudge.reporting.blocks import Block, Grid, Heading, Line, Tone
 from adjudge.reporting.views.classes import class_blocks
 from adjudge.reporting.views.curves import curve_blocks
 from adjudge.reporting.views.usage import usage_lines
-from adjudge.reporting.views.wording import QUESTIONS, rate, rate_and_interval, shown_on
+from adjudge.reporting.views.wording import QUESTIONS, rate_and_interval, shown_on
 
 _MISHAPS: dict[Status, str] = {
     "no_answer": "unanswered",

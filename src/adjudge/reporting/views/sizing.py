@@ -2,9 +2,10 @@
 
 from adjudge.analysis.sample_size import Design, Sizing
 from adjudge.core.invocation import option
+from adjudge.core.numbers import rate
 from adjudge.core.text import count
 from adjudge.reporting.blocks import Block, Grid, Line
-from adjudge.reporting.views.wording import amount, money, rate
+from adjudge.reporting.views.wording import amount, money
 
 
 def sizing(plan: Sizing) -> list[Block]:

@@ -1,10 +1,7 @@
 """How numbers are written, in every view."""
 
 from adjudge.core.estimates import Estimate, Over
-from adjudge.core.numbers import change as change
-from adjudge.core.numbers import p_number as p_number
-from adjudge.core.numbers import p_value as p_value
-from adjudge.core.numbers import rate as rate
+from adjudge.core.numbers import change, rate
 from adjudge.core.results import Scale
 from adjudge.reporting.blocks import Tone
 from adjudge.stats.estimate import Verdict

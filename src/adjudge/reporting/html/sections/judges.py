@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from msgspec import structs
 
 from adjudge.core.judge_standing import standing_words
+from adjudge.core.numbers import rate
 from adjudge.core.secrets import redacted
 from adjudge.core.text import count
 from adjudge.judging.audit import RED_FLAG_KAPPA, TRUSTED_KAPPA
@@ -27,7 +28,7 @@ from adjudge.reporting.views.audits import (
     kappa_and_interval,
 )
 from adjudge.reporting.views.judged import judged_findings
-from adjudge.reporting.views.wording import TONES, rate, rate_and_interval
+from adjudge.reporting.views.wording import TONES, rate_and_interval
 
 # `adjudge audit` lists all, and whole. These keep the page small.
 _MOST_DISAGREEMENTS, _LONGEST_TEXT = 50, 6000

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from adjudge.analysis.curve_points import Cell
 from adjudge.analysis.curves import Curve
+from adjudge.core.numbers import rate
 from adjudge.core.text import count
 from adjudge.reporting.findings import Findings
 from adjudge.reporting.html.charts.axes import ChartAxis, score_axis
@@ -13,7 +14,7 @@ from adjudge.reporting.html.charts.plot import Dot, Panel, Plot
 from adjudge.reporting.html.parts import Figure, Fold, Part, own_notices
 from adjudge.reporting.html.sections.scores import metric_title
 from adjudge.reporting.views.curves import figure_lines, points_table, position_text
-from adjudge.reporting.views.wording import rate, rate_and_interval
+from adjudge.reporting.views.wording import rate_and_interval
 
 
 def positions(found: Findings) -> Iterator[Part]:

@@ -6,13 +6,14 @@ from msgspec import structs
 
 from adjudge.analysis.usage import spending
 from adjudge.core.attempts import Status
+from adjudge.core.numbers import change, rate
 from adjudge.core.text import count
 from adjudge.reporting.blocks import Block, Grid, Line
 from adjudge.reporting.findings import Findings
 from adjudge.reporting.html.parts import Fold, Part
 from adjudge.reporting.views.scores import status_lines
 from adjudge.reporting.views.usage import usage_lines
-from adjudge.reporting.views.wording import change, rate, shown_on
+from adjudge.reporting.views.wording import shown_on
 
 
 def status_words(findings: Sequence[Findings]) -> dict[Status, str]:
