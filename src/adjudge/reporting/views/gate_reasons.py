@@ -1,5 +1,6 @@
 """Why a gate was decided as it was, in a sentence or two."""
 
+from adjudge.core import numbers
 from adjudge.core.errors import some
 from adjudge.core.estimates import Estimate
 from adjudge.core.text import count
@@ -38,7 +39,7 @@ def finding(gate: GateResult) -> str:
         "max_regressions": f"{gate.value:,.0f} of {gate.items:,} regressed",
         "max_cost": f"${gate.value:.3g} an attempt",
         "max_latency": f"{gate.value:.3g} s at percentile {gate.percentile or 0:g}",
-        "max_truncated": f"{wording.rate(gate.value)} truncated",
+        "max_truncated": f"{numbers.rate(gate.value)} truncated",
     }[gate.rule]
 
 

@@ -3,6 +3,7 @@
 import shlex
 
 from adjudge.analysis.early_stopping import EarlyStop
+from adjudge.core import numbers
 from adjudge.core.errors import some
 from adjudge.core.text import count
 from adjudge.gates.summary import (
@@ -128,9 +129,9 @@ def _in_words(change: Change) -> str:
     doubt = ", could be chance" if change.verdict == "inconclusive" else ""
     if change.win_rate:
         return (
-            f"{change.name} has a win rate of {wording.rate(change.candidate)} (even is 50%{doubt})"
+            f"{change.name} has a win rate of {numbers.rate(change.candidate)} (even is 50%{doubt})"
         )
-    before, after = (wording.rate(v, change.scale) for v in (change.baseline, change.candidate))
+    before, after = (numbers.rate(v, change.scale) for v in (change.baseline, change.candidate))
     size = wording.amount(change.difference.value, change.scale)
     relative = "" if change.relative is None else f", {abs(change.relative):.1%} relative"
     moved = f"rose on {change.name}" if change.difference.value > 0 else f"on {change.name} fell"
@@ -141,10 +142,10 @@ def _change_grid(summary: GateSummary) -> Grid:
     rows = [
         [
             change.name + (" win rate" if change.win_rate else ""),
-            wording.rate(change.baseline, change.scale),
-            wording.rate(change.candidate, change.scale),
+            numbers.rate(change.baseline, change.scale),
+            numbers.rate(change.candidate, change.scale),
             wording.change_and_interval(change.difference, change.scale),
-            "-" if change.relative is None else f"{wording.change(change.relative)}%",
+            "-" if change.relative is None else f"{numbers.change(change.relative)}%",
         ]
         for change in summary.changes
     ]
