@@ -23,3 +23,12 @@ class RaceOutcome(Struct, frozen=True):
     items: int
     running: list[str]
     dropped: list[Elimination]
+
+    @property
+    def entrants(self) -> int:
+        return len(self.running) + len(self.dropped)
+
+    @property
+    def is_plain_comparison(self) -> bool:
+        """Between two systems and with no margin, it asks only which is better."""
+        return self.entrants == 2 and not self.margin

@@ -97,13 +97,12 @@ def _leave_out_where_idle(loaded: list[tuple[Suite, RunOptions]]) -> None:
     """A judge or a tag goes to the suites that have a use for it. If none has, each says so."""
     if len(loaded) == 1:
         return
-    uses = {
-        ("by",): [has_values(suite.items, own["by"] or "") for suite, own in loaded],
-        ("judge", "judge_prompt", "validated_on"): [_asks_judge(*one) for one in loaded],
-    }
-    for names, is_used in uses.items():
-        _keep_for(loaded, names, is_used)
-    if loaded[0][1]["reader"] is not None:
+    shared = loaded[0][1]
+    if (tag := shared["by"]) is not None:
+        _keep_for(loaded, ["by"], [has_values(suite.items, tag) for suite, _ in loaded])
+    asks_judge = [_asks_judge(*one) for one in loaded]
+    _keep_for(loaded, ["judge", "judge_prompt", "validated_on"], asks_judge)
+    if shared["reader"] is not None:
         _keep_for(loaded, ["reader"], [_takes_reader(*one) for one in loaded])
 
 

@@ -19,6 +19,7 @@ from adjudge.judging.verdicts import Order
 from adjudge.runner.sampling import draw
 from adjudge.store.reader import RunReader
 from adjudge.store.schema import JUDGING
+from adjudge.store.stopping import stored_stopping
 
 
 class JudgedCalls:
@@ -32,7 +33,7 @@ class JudgedCalls:
         self.settings = {judge: run.systems()[judge] for judge in judging.judges}
         self.outcomes = {judge: dict(run.outcomes(judge)) for judge in judging.judges}
         self.judging_since = max(_since(own.values()) for own in self.outcomes.values())
-        self.stopping = run.meta("stopping")
+        self.stopping = stored_stopping(run)
         self.failures = {j: cause for j in judging.judges if (cause := run.commonest_failure(j))}
         self.notices = stored_notices(run)
         self.calls: dict[str, JudgeCall] = {}
@@ -88,7 +89,8 @@ class JudgedCalls:
 
     def drawn_prompts(self) -> list[str]:
         """Those that the rule for stopping has seen, in its order."""
-        drawn = (self.calls[i].prompt for i in self.stopping["order"] if i in self.calls)
+        order = self.stopping.order if self.stopping else []
+        drawn = (self.calls[i].prompt for i in order if i in self.calls)
         return list(dict.fromkeys(drawn))
 
 

@@ -28,7 +28,7 @@ MEANING_NOTICE = "judged-mean"
 def results_of(run: JudgedCalls, standing: JudgeStanding) -> Results:
     systems = {name: _system(run, name, standing) for name in run.judging.contestants}
     made: dict[str, list[tuple[str, Outcome]]] = {name: [] for name in systems}
-    needed = set(run.stopping["order"] if run.stopping and run.stopping["decided"] else run.calls)
+    needed = set(run.stopping.order if run.stopping and run.stopping.decided else run.calls)
     for ids in run.cases.values():
         call = run.calls[ids[0]]
         if ids[0] not in needed:

@@ -136,13 +136,12 @@ def gather(name: str, systems: list[SystemResults], asked: Questions) -> Finding
 
 
 def _race(systems: Sequence[SystemResults], asked: Questions) -> RaceOutcome | None:
-    """Between two systems and with no margin, a race is an ordinary comparison."""
     race = systems[0].race
     if race is None or any(system.race != race for system in systems):
         return None
-    is_whole = len(systems) == len(race.running) + len(race.dropped)
+    is_whole = len(systems) == race.entrants
     is_asked = asked.metric == "mean" and not (asked.baseline or asked.candidate)
-    return race if is_whole and is_asked and (race.margin or len(systems) > 2) else None
+    return race if is_whole and is_asked and not race.is_plain_comparison else None
 
 
 def _scored(found: Findings) -> Results:

@@ -30,9 +30,8 @@ def race_blocks(race: RaceOutcome, board: Scoreboard) -> list[Block]:
 
 
 def race_verdict(race: RaceOutcome, is_unfinished: bool = False) -> Line:
-    entrants = len(race.running) + len(race.dropped)
     if race.best is None and is_unfinished:
-        left = f"{len(race.running)} of {entrants} systems"
+        left = f"{len(race.running)} of {race.entrants} systems"
         return Line(f"No winner yet: the race was cut short with {left} left.", "unsure")
     if race.best is None:
         wider = "a wider margin" if race.margin else option("margin", 0.02)
@@ -48,4 +47,6 @@ def race_verdict(race: RaceOutcome, is_unfinished: bool = False) -> Line:
             f"that it is ahead of {some(rivals)}.",
             "good",
         )
-    return Line(f"{race.best} is the best of the {entrants} systems, with 95% confidence.", "good")
+    return Line(
+        f"{race.best} is the best of the {race.entrants} systems, with 95% confidence.", "good"
+    )

@@ -44,7 +44,7 @@ def _scores(summary: RunSummary) -> list[Block]:
     if summary.table:
         return _suites(summary, summary.table)
     race = summary.race
-    if race and (race.margin or len(summary.systems) > 2):
+    if race and not race.is_plain_comparison:
         # The first system is no baseline here, and a margin asks another question.
         return [*scoreboard(summary), *race_blocks(race, summary)]
     return compared(summary)
