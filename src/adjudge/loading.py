@@ -44,9 +44,14 @@ def load_scored_or_not(*sources: Source, **reading: Unpack[ReadOptions]) -> Resu
         return load_results(*sources, **reading)
     except NoResults as unscored:
         try:
-            return as_results(load_answers_to_judge(sources, reading.get("columns")))
-        except InputError:
-            raise unscored from None
+            answers = load_answers_to_judge(sources, reading.get("columns"))
+        except InputError as error:
+            raise InputError(f"{unscored}. Read as unscored answers, {error}") from None
+        # With no question or reply named, it is more likely scores under an unknown heading.
+        is_guess = any(notice.code == "guessed-columns" for notice in answers.notices)
+        if is_guess and not any(prompt.input for prompt in answers.prompts.values()):
+            raise
+        return as_results(answers)
 
 
 def read_results(

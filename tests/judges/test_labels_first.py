@@ -48,6 +48,34 @@ def test_raw_answers_can_be_read():
     assert shown.items[0].trials[0].response == "invented reply 6"
 
 
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [
+        ("id,input,response\na,,Pardon?\nb,Q,Yes\n", r"question is blank for 1 item \('a'\)"),
+        ("id,response\na,Pardon?\n", "add an `input` column"),
+    ],
+)
+def test_a_log_that_lacks_a_question_can_be_read_but_not_labelled(table, cause):
+    Path("logs.csv").write_text(table)
+    assert adjudge.show("logs.csv", item="a").items[0].trials[0].response == "Pardon?"
+    with pytest.raises(adjudge.InputError, match=cause):
+        adjudge.label("logs.csv", rubric="pass", to="sheet.csv")
+    assert not Path("runs").exists()
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [
+        ("id,input,response\na,Q,Yes\na,Another,No\n", "'a' has two different questions"),
+        ("item,remark\na,so so\n", "has no 'score' column"),
+    ],
+)
+def test_show_says_why_a_table_cannot_be_listed(table, cause):
+    Path("logs.csv").write_text(table)
+    with pytest.raises(adjudge.InputError, match=cause):
+        adjudge.show("logs.csv")
+
+
 def test_causes_are_counted_and_failures_become_items():
     rows = filled()
     assert rows[0]["context"] == "c"

@@ -132,12 +132,6 @@ def load_answers_to_judge(
     origins = [(one.name, one.suite, one.source) for one in answers.systems]
     for one, name in zip(answers.systems, distinct_names(origins), strict=True):
         one.name = name
-        for prompt in one.answers:
-            if not answers.prompts[prompt].input:
-                raise InputError(
-                    f"{one.source}: item {prompt!r} has no question for the judge to read; add an "
-                    f"`input` column, or name it with {option('columns', 'input=COLUMN')}"
-                )
     return answers
 
 
@@ -278,6 +272,7 @@ def judgeable_prompts(
     systems, warn = answers.systems, answers.notices.append
     asked = [p for p in answers.prompts.values() if any(p.id in one.answers for one in systems)]
     for one in systems:
+        _check_has_questions(one, answers.prompts)
         answers.notices += [notice.on(system=one.name, suite=None) for notice in one.notices]
         if one.truncated:
             warn(
@@ -316,6 +311,20 @@ def judgeable_prompts(
     if not asked:
         raise InputError("the systems have no prompt in common, so there is nothing to judge")
     return asked
+
+
+def _check_has_questions(system: SystemAnswers, prompts: Mapping[str, Item]) -> None:
+    blank = [repr(prompt) for prompt in system.answers if not prompts[prompt].input]
+    if len(blank) == len(system.answers) > 0:
+        raise InputError(
+            f"{system.source}: has no question for the judge to read; add an `input` column, or "
+            f"name it with {option('columns', 'input=COLUMN')}"
+        )
+    if blank:
+        raise InputError(
+            f"{system.source}: the question is blank for {count(len(blank), 'item')} "
+            f"({some(blank)}); fill it in, or remove those rows"
+        )
 
 
 def _check_has_context(answers: AnswersToJudge, asked: Sequence[Item]) -> None:
